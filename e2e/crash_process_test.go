@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	. "github.com/catalogpod/catalogpod/e2e/harness"
+	"github.com/catalogpod/catalogpod/hack/sandbox"
 )
 
 var _ = Describe("When processes die", Simulated, Label("crash"), inBothForms(func(form crashForm) {
@@ -66,7 +67,7 @@ var _ = Describe("When processes die", Simulated, Label("crash"), inBothForms(fu
 	})
 
 	It("finishes its rollouts after the API server restarts", func(ctx SpecContext) {
-		cluster := UsePrivateSandbox()
+		cluster := SwitchToOwnCluster(sandbox.Options{})
 		random, ns, proxy := crashRandom(), NewNamespace(), StartFaultProxy()
 		controller := ns.StartController(proxy.Flag)
 		fleet := newCrashFleet(ns, aFewSources)

@@ -7,7 +7,8 @@ import (
 )
 
 // SwitchToOwnCluster points the harness, and the processes that it starts, at a
-// new sandbox until the spec ends. Call it first.
+// new sandbox until the spec ends. Call it first. Specs that run side by side
+// are in separate processes, so they keep the shared cluster.
 func SwitchToOwnCluster(options sandbox.Options) *sandbox.Sandbox {
 	GinkgoHelper()
 	cluster := must(sandbox.Start(ctx, options))

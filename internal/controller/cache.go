@@ -28,9 +28,10 @@ func ownedKinds() []client.Object {
 func configMapKinds() []client.Object { return []client.Object{&rbacv1.Role{}, &rbacv1.RoleBinding{}} }
 
 // cacheOptions keep memory in step with the number of sources, not with the size of the cluster.
-func cacheOptions(namespaces []string) cache.Options {
+func cacheOptions(namespaces []string, informers informerFactory) cache.Options {
 	options := cache.Options{
 		ByObject:                     map[client.Object]cache.ByObject{},
+		NewInformer:                  informers.new,
 		DefaultTransform:             slim,
 		DefaultUnsafeDisableDeepCopy: new(true), // whatever writes copies first
 	}

@@ -13,7 +13,7 @@ func TestNoConfigMapBodyIsCached(t *testing.T) {
 	configMap := gather.ConfigMapMetadata()
 	configMap.ResourceVersion = "7"
 	configMap.Annotations = map[string]string{corev1.LastAppliedConfigAnnotation: `{"data": {"packages": "..."}}`}
-	if _, err := cacheOptions(nil).DefaultTransform(configMap); err != nil || configMap.Annotations != nil || configMap.ResourceVersion != "7" {
+	if _, err := cacheOptions(nil, informerFactory{}).DefaultTransform(configMap); err != nil || configMap.Annotations != nil || configMap.ResourceVersion != "7" {
 		t.Errorf("got %+v, %v", configMap, err)
 	}
 }

@@ -35,3 +35,13 @@ func (p *pass) putOff(before []metav1.Condition, report *status.Report) bool {
 	p.wakeBy(until)
 	return true
 }
+
+// takeUntold returns what an event should add to this report, about one that was put off.
+func (p *pass) takeUntold(report *status.Report) string {
+	untold := p.memory.untold
+	p.memory.untold = ""
+	if untold == "" || untold == report.Message {
+		return ""
+	}
+	return " (rollout: " + untold + ")"
+}

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"strings"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -13,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/catalogpod/catalogpod/internal/status"
@@ -26,17 +26,27 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 // Work on the whole fleet is spread out. A low priority is not enough: a user's
 // edit would get the next worker, and then share the CPU and the API server with all the others.
 const (
-	// startSpacing is for passes that should find nothing to do.
+	// headStart comes before the passes that should find nothing to do, and startSpacing between them.
+	headStart    = 250 * time.Millisecond
 	startSpacing = 2 * time.Millisecond
 	// backgroundSpacing is for passes that may each write a status.
 	backgroundSpacing = 50 * time.Millisecond
 )
 
-// afterLiveEvents is a priority just below that of users' edits and pods' failures.
-const afterLiveEvents = -1
+// The queue serves these in order, and then handler.LowPriority.
+const (
+	// livePriority is for what has just happened, such as a user's edit or a pod's failure.
+	livePriority = -iota
+	// backlogPriority is for the work that was waiting at the start.
+	backlogPriority
+)
 
 func enqueue(q queue, request reconcile.Request, priority int, after time.Duration) {
 	q.(priorityqueue.PriorityQueue[reconcile.Request]).AddWithOpts(priorityqueue.AddOpts{Priority: &priority, After: after}, request)
+}
+
+func requestFor(src client.Object) reconcile.Request {
+	return reconcile.Request{NamespacedName: client.ObjectKeyFromObject(src)}
 }
 
 // sourceEvents queues a source on each of its events. It must be one handler: two are registered
@@ -44,53 +54,89 @@ func enqueue(q queue, request reconcile.Request, priority int, after time.Durati
 type sourceEvents struct {
 	handler.EnqueueRequestForObject
 	startDelay time.Duration
+	// unjudged has the requests of sources that had no Ready condition at the start, and have not been written since.
+	unjudged sync.Map
 }
 
 // Create puts first a source that was made, edited or not Ready while no controller ran.
-func (s *sourceEvents) Create(ctx context.Context, e event.CreateEvent, q queue) {
-	switch request := (reconcile.Request{NamespacedName: client.ObjectKeyFromObject(e.Object)}); {
-	case !e.IsInInitialList:
-		s.EnqueueRequestForObject.Create(ctx, e, q)
-	case unsettled(e.Object.(*source.Object)):
-		enqueue(q, request, afterLiveEvents, 0)
+func (s *sourceEvents) Create(_ context.Context, e event.CreateEvent, q queue) {
+	src, request := e.Object.(*source.Object), requestFor(e.Object)
+	if !e.IsInInitialList {
+		enqueue(q, request, livePriority, 0)
+		return
+	}
+	stored, _ := status.Of(src)
+	switch ready := meta.FindStatusCondition(stored.Conditions, v1alpha1.ConditionReady); {
+	case ready == nil:
+		s.unjudged.Store(request, true)
+		enqueue(q, request, backlogPriority, 0)
+	case unsettled(src, ready):
+		enqueue(q, request, backlogPriority, 0)
 	default:
 		s.startDelay += startSpacing
-		enqueue(q, request, handler.LowPriority, s.startDelay)
+		enqueue(q, request, handler.LowPriority, headStart+s.startDelay)
 	}
 }
 
-// sinceStart drops the objects that were there at the start. Every source is queued then, and none is worked on until all handlers have synced.
-func sinceStart() predicate.Funcs {
-	return predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList }}
+func (s *sourceEvents) Update(ctx context.Context, e event.UpdateEvent, q queue) {
+	s.unjudged.Delete(requestFor(e.ObjectNew))
+	s.EnqueueRequestForObject.Update(ctx, e, q)
 }
 
-func unsettled(src *source.Object) bool {
-	stored, _ := status.Of(src)
-	ready := meta.FindStatusCondition(stored.Conditions, v1alpha1.ConditionReady)
-	if ready == nil || ready.ObservedGeneration != src.Generation || !strings.HasPrefix(ready.Message, src.Annotations[v1alpha1.AnnotationImage]) {
+func (s *sourceEvents) Delete(ctx context.Context, e event.DeleteEvent, q queue) {
+	s.unjudged.Delete(requestFor(e.Object))
+	s.EnqueueRequestForObject.Delete(ctx, e, q)
+}
+
+func unsettled(src *source.Object, ready *metav1.Condition) bool {
+	if ready.ObservedGeneration != src.Generation || !strings.HasPrefix(ready.Message, src.Annotations[v1alpha1.AnnotationImage]) {
 		return true
 	}
 	return ready.Status != metav1.ConditionTrue && ready.Reason != string(v1alpha1.ReasonWaitingForTurn)
 }
 
+// promptly is for changes that reach a few sources. One that is still unjudged goes
+// to the back of the backlog, so that in a cold start every source gets its pod first.
+func (s *sourceEvents) promptly(affected handler.MapFunc) handler.Funcs {
+	return onChange(affected, func(q queue, request reconcile.Request, _ int) {
+		priority := livePriority
+		if _, unjudged := s.unjudged.Load(request); unjudged {
+			priority = backlogPriority
+		}
+		enqueue(q, request, priority, 0)
+	})
+}
+
 // inBackground is for changes that may reach every source.
 func inBackground(affected handler.MapFunc) handler.Funcs {
-	add := func(ctx context.Context, q queue, versions ...client.Object) {
+	return onChange(affected, func(q queue, request reconcile.Request, place int) {
+		enqueue(q, request, handler.LowPriority, time.Duration(place)*backgroundSpacing)
+	})
+}
+
+// onChange ignores the objects that were there at the start, and their resyncs. Every source is queued
+// then anyway, and none is worked on until all handlers are registered.
+func onChange(affected handler.MapFunc, add func(q queue, request reconcile.Request, place int)) handler.Funcs {
+	addAll := func(ctx context.Context, q queue, versions ...client.Object) {
 		requests := sets.New[reconcile.Request]()
 		for _, object := range versions {
 			requests.Insert(affected(ctx, object)...)
 		}
-		for i, request := range requests.UnsortedList() {
-			enqueue(q, request, handler.LowPriority, time.Duration(i)*backgroundSpacing)
+		for place, request := range requests.UnsortedList() {
+			add(q, request, place)
 		}
 	}
 	return handler.Funcs{
 		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) {
 			if !e.IsInInitialList {
-				add(ctx, q, e.Object)
+				addAll(ctx, q, e.Object)
 			}
 		},
-		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) { add(ctx, q, e.ObjectOld, e.ObjectNew) },
-		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { add(ctx, q, e.Object) },
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
+			if e.ObjectOld.GetResourceVersion() != e.ObjectNew.GetResourceVersion() {
+				addAll(ctx, q, e.ObjectOld, e.ObjectNew)
+			}
+		},
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { addAll(ctx, q, e.Object) },
 	}
 }

@@ -1,11 +1,14 @@
 package controller
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -13,6 +16,33 @@ import (
 
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
+
+func TestOnlyAnUnjudgedSourceWaitsBehindTheBacklog(t *testing.T) {
+	g, src, sources := NewWithT(t), &source.Object{}, &sourceEvents{}
+	src.Name = "cat"
+	q := priorityqueue.New[reconcile.Request]("")
+	defer q.ShutDown()
+	next := func() int {
+		request, priority, _ := q.GetWithPriority()
+		q.Done(request)
+		return priority
+	}
+	ofItsPod := func() int {
+		toSource := func(context.Context, client.Object) []reconcile.Request { return []reconcile.Request{requestFor(src)} }
+		sources.promptly(toSource).Create(t.Context(), event.CreateEvent{Object: &corev1.Pod{}}, q)
+		return next()
+	}
+
+	sources.Create(t.Context(), event.CreateEvent{Object: src, IsInInitialList: true}, q)
+	next()
+	g.Expect(ofItsPod()).To(Equal(backlogPriority))
+
+	edited := src.DeepCopy()
+	edited.ResourceVersion = "2"
+	sources.Update(t.Context(), event.UpdateEvent{ObjectOld: src, ObjectNew: edited}, q)
+	g.Expect(next()).To(Equal(livePriority))
+	g.Expect(ofItsPod()).To(Equal(livePriority))
+}
 
 func TestEverySourceIsQueuedAtItsPriority(t *testing.T) {
 	ready := func(status, reason string, generation int, image string) string {
@@ -23,11 +53,11 @@ func TestEverySourceIsQueuedAtItsPriority(t *testing.T) {
 		condition string
 		want      int
 	}{
-		"made since the start": {false, "", 0},
-		"never judged":         {true, "", afterLiveEvents},
-		"edited":               {true, ready("True", "RolledOut", 1, "cat:v2"), afterLiveEvents},
-		"given another image":  {true, ready("True", "RolledOut", 2, "cat:v1"), afterLiveEvents},
-		"rolling out":          {true, ready("False", "RollingOut", 2, "cat:v2"), afterLiveEvents},
+		"made since the start": {false, "", livePriority},
+		"never judged":         {true, "", backlogPriority},
+		"edited":               {true, ready("True", "RolledOut", 1, "cat:v2"), backlogPriority},
+		"given another image":  {true, ready("True", "RolledOut", 2, "cat:v1"), backlogPriority},
+		"rolling out":          {true, ready("False", "RollingOut", 2, "cat:v2"), backlogPriority},
 		"waiting for a turn":   {true, ready("False", "WaitingForTurn", 2, "cat:v2"), handler.LowPriority},
 		"settled":              {true, ready("True", "RolledOut", 2, "cat:v2"), handler.LowPriority},
 	} {

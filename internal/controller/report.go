@@ -78,11 +78,7 @@ func (p *pass) announceChanges(ctx context.Context, before []metav1.Condition, r
 	was := condition(before, v1alpha1.ConditionReady)
 	news := was.Reason != string(report.Reason) || !strings.HasPrefix(was.Message, report.Subject) ||
 		condition(before, v1alpha1.ConditionStalled).Message != condition(p.status.Conditions, v1alpha1.ConditionStalled).Message
-	untold := ""
-	if p.memory.untold != "" && p.memory.untold != report.Message {
-		untold = " (rollout: " + p.memory.untold + ")"
-	}
-	p.memory.untold = ""
+	untold := p.takeUntold(report)
 	switch {
 	case !news && untold == "" || report.Reason == v1alpha1.ReasonWaitingForTurn:
 	case report.Stalled():

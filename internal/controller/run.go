@@ -54,7 +54,12 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	ctrl.Log.Info("Starting", "manage", options.Mode, "version", options.Version, "namespaces", options.Namespaces,
 		"drainDelay", options.Render.DrainDelay.String(), "can", options.Can)
 
-	mgr, err := newManager(cluster, &options)
+	kubernetes, err := versions.get()
+	if err != nil {
+		return fmt.Errorf("asking for the Kubernetes version: %w", err)
+	}
+	horizon := &podHorizon{}
+	mgr, err := newManager(cluster, &options, informerFactory{paged: kubernetes.AtLeast(cheapPagesSince), horizon: horizon})
 	if err != nil {
 		return err
 	}
@@ -71,6 +76,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 		registries: poll.NewRegistries(options.PollRegistries),
 		summaries:  summaries,
 		metrics:    metrics.New(summaries),
+		horizon:    horizon,
 
 		startReports: newStartReports(),
 	}
@@ -89,14 +95,14 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	return mgr.Start(ctx)
 }
 
-func newManager(cluster *rest.Config, options *Options) (manager.Manager, error) {
+func newManager(cluster *rest.Config, options *Options, informers informerFactory) (manager.Manager, error) {
 	metricsOptions := metricsserver.Options{BindAddress: options.MetricsAddress}
 	if options.SecureMetrics {
 		metricsOptions.SecureServing, metricsOptions.FilterProvider = true, metrics.Guard
 	}
 	return ctrl.NewManager(cluster, ctrl.Options{
 		Scheme:                        gather.Scheme(),
-		Cache:                         cacheOptions(options.Namespaces),
+		Cache:                         cacheOptions(options.Namespaces, informers),
 		Metrics:                       metricsOptions,
 		HealthProbeBindAddress:        options.ProbeAddress,
 		LeaderElection:                options.LeaderElect,

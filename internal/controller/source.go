@@ -37,6 +37,7 @@ type sourceReconciler struct {
 	summaries  *fleet.Summaries
 	metrics    *metrics.Metrics
 	memories   memories
+	horizon    *podHorizon
 
 	startReports *rate.Limiter
 
@@ -62,6 +63,8 @@ type pass struct {
 	facts   *gather.Facts
 	// pods are those that we made, and olmPods those that OLM did.
 	pods, olmPods []*corev1.Pod
+	// caughtUp is true if they were read from a cache that had seen all that earlier processes did.
+	caughtUp bool
 
 	// status starts as the stored one, and is written once, at the end.
 	status *olm.CatalogSourceStatus
@@ -131,6 +134,7 @@ func (p *pass) run(ctx context.Context) error {
 
 func (p *pass) gather(ctx context.Context) (err error) {
 	p.status, _ = status.Of(p.object)
+	p.caughtUp = p.horizon.reached()
 	if p.pods, p.olmPods, err = gather.Pods(ctx, p.cache, p.src, client.MatchingFields{indexOwner: p.src.Name}); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -11,7 +12,6 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -50,36 +50,19 @@ func (r *sourceReconciler) watch(ctx context.Context, mgr ctrl.Manager) error {
 		return err
 	}
 	b := ctrl.NewControllerManagedBy(mgr).Named("catalogsource").WithOptions(controllerOptions(workers)).
-		Watches(&source.Object{}, &sourceEvents{}).
-		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(r.sourcesOnNode), builder.WithPredicates(sinceStart(), nodeStateChanged())).
-		Watches(&corev1.Namespace{}, inBackground(r.sourcesInNamespace), builder.WithPredicates(namespaceChanged())).
 		WatchesRawSource(ctrlsource.Func(func(ctx context.Context, q queue) error {
 			r.lifetime, r.wake = ctx, func(key client.ObjectKey) { q.Add(reconcile.Request{NamespacedName: key}) }
 			r.turns = fleet.NewTurns(r.config.MaxFleetRollouts, r.wake)
+			go r.horizon.mark(ctx, r.api, cmp.Or(r.config.Namespaces...))
 			return nil
 		}))
-
-	owned := ownedKinds()
-	if r.config.Can.ServeConfigMaps {
-		owned = append(owned, configMapKinds()...)
-	}
-	for _, kind := range owned {
-		b.Watches(kind, handler.EnqueueRequestsFromMapFunc(owners), builder.WithPredicates(sinceStart()))
-	}
-	cached := append([]client.Object{&corev1.Namespace{}}, owned...)
-	if r.config.Can.ReadPolicies {
-		cached = append(cached, &v1alpha1.CatalogPodPolicy{})
-		b.Watches(&v1alpha1.CatalogPodPolicy{}, inBackground(r.sourcesUnderPolicy), builder.WithPredicates(predicate.GenerationChangedPredicate{}))
-	}
-	if r.config.Can.ReadClasses {
-		cached = append(cached, &schedulingv1.PriorityClass{})
-		b.Watches(&schedulingv1.PriorityClass{}, inBackground(r.sourcesOfClass))
-	}
 	// Asked for now, the caches fill together and before the election, so that a new leader starts at once.
-	for _, kind := range cached {
-		if _, err := mgr.GetCache().GetInformer(ctx, kind); err != nil {
+	for _, w := range r.watches() {
+		informer, err := mgr.GetCache().GetInformer(ctx, w.kind)
+		if err != nil {
 			return err
 		}
+		b.WatchesRawSource(&ctrlsource.Informer{Informer: informer, Handler: w.handler, Predicates: w.only})
 	}
 
 	built, err := b.Build(r)
@@ -88,6 +71,38 @@ func (r *sourceReconciler) watch(ctx context.Context, mgr ctrl.Manager) error {
 		return built.Watch(ctrlsource.Kind[client.Object](mgr.GetCache(), gather.ConfigMapMetadata(), handler.EnqueueRequestsFromMapFunc(r.sourcesOfConfigMap)))
 	})
 	return err
+}
+
+type watch struct {
+	kind    client.Object
+	handler handler.EventHandler
+	only    []predicate.Predicate
+}
+
+func (r *sourceReconciler) watches() []watch {
+	var watches []watch
+	add := func(kind client.Object, handler handler.EventHandler, only ...predicate.Predicate) {
+		watches = append(watches, watch{kind, handler, only})
+	}
+	sources := &sourceEvents{}
+	add(&source.Object{}, sources)
+	add(&corev1.Node{}, sources.promptly(r.sourcesOnNode), nodeStateChanged())
+	add(&corev1.Namespace{}, inBackground(r.sourcesInNamespace), namespaceChanged())
+
+	owned := ownedKinds()
+	if r.config.Can.ServeConfigMaps {
+		owned = append(owned, configMapKinds()...)
+	}
+	for _, kind := range owned {
+		add(kind, sources.promptly(owners))
+	}
+	if r.config.Can.ReadPolicies {
+		add(&v1alpha1.CatalogPodPolicy{}, inBackground(r.sourcesUnderPolicy), predicate.GenerationChangedPredicate{})
+	}
+	if r.config.Can.ReadClasses {
+		add(&schedulingv1.PriorityClass{}, inBackground(r.sourcesOfClass))
+	}
+	return watches
 }
 
 func nodeStateChanged() predicate.Funcs {
@@ -159,7 +174,7 @@ func (r *sourceReconciler) sourcesWhere(ctx context.Context, namespace string, a
 func requestsFor(sources []source.Object) []reconcile.Request {
 	requests := make([]reconcile.Request, len(sources))
 	for i := range sources {
-		requests[i].NamespacedName = client.ObjectKeyFromObject(&sources[i])
+		requests[i] = requestFor(&sources[i])
 	}
 	return requests
 }

@@ -76,6 +76,13 @@ func (d *Driver) Step(ctx context.Context, cluster Cluster, in plan.Input) (plan
 	}
 }
 
+// Inherit spares a new driver its first list. The pods must be no older than the end of the driver before it.
+func (d *Driver) Inherit(pods []plan.Pod) {
+	if triedToCreate := d.next > 0; !triedToCreate && d.newest == "" {
+		d.newest = newest(pods).UID
+	}
+}
+
 // Preview returns what Step would plan from these pods.
 func (d *Driver) Preview(in plan.Input) plan.Plan {
 	in.Refusals = d.refusals

@@ -57,6 +57,28 @@ func TestAStaleCacheBreedsNoPod(t *testing.T) {
 	s.step(stale, "list")
 }
 
+func TestANewDriverListsUnlessItInherits(t *testing.T) {
+	s := newScript(t)
+	s.driver = rollout.Driver{}
+	s.step(s.pods, "list", "create B2")
+
+	s = newScript(t)
+	s.driver = rollout.Driver{}
+	s.driver.Inherit(s.pods)
+	s.step(s.pods, "create B2")
+}
+
+func TestInheritingDoesNotOutweighACreate(t *testing.T) {
+	for _, outcome := range []fault{none, replyLost} {
+		s := newScript(t)
+		stale := slices.Clone(s.pods)
+		s.failOnce(outcome)
+		s.step(stale, "create B2")
+		s.driver.Inherit(stale)
+		s.step(stale, "list")
+	}
+}
+
 func TestARevertIsNotDoneOnAStaleCachesWord(t *testing.T) {
 	s := newScript(t)
 	stale := slices.Clone(s.pods)

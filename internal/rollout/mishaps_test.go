@@ -52,7 +52,8 @@ var mishaps = []func(*simulation) string{
 		return "time passes, and someone may take a name"
 	},
 	func(s *simulation) string {
-		s.driver = &rollout.Driver{}
+		s.record()
+		s.driver, s.horizon = &rollout.Driver{}, len(s.history)-1
 		for i := range s.inFlight {
 			s.inFlight[i].stray = true
 		}

@@ -39,6 +39,8 @@ type simulation struct {
 	// history holds each state of the pods, and seen is the one that the cache shows.
 	history [][]plan.Pod
 	seen    int
+	// horizon is the state at the last restart.
+	horizon int
 
 	due     bool
 	last    plan.Plan
@@ -172,6 +174,9 @@ func (s *simulation) reconcile() {
 	idle := s.atRest() && !in.CheckDue && len(s.inFlight) == 0 && !slices.ContainsFunc(in.Pods, func(pod plan.Pod) bool { return pod.Leaving })
 	created := s.created
 
+	if s.seen >= s.horizon {
+		s.driver.Inherit(in.Pods)
+	}
 	var err error
 	s.last, err = s.driver.Step(s.t.Context(), s.world, in)
 	s.require(!idle || s.created == created, "promise 4: created a pod, though all was as wanted")

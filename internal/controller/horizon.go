@@ -1,0 +1,41 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	toolscache "k8s.io/client-go/tools/cache"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// podHorizon tells when the cache has caught up with the pods that earlier processes made.
+// Until then, each source's first rollout must begin with a list.
+type podHorizon struct {
+	// stores are the cache's pods: one store, or one for each namespace. They are all added before the start.
+	stores []toolscache.Store
+	// version is that of the cluster's pods at a moment after this process became the leader.
+	version atomic.Pointer[string]
+}
+
+// mark must be called in the leader. Any namespace's list has the version of the whole cluster.
+func (h *podHorizon) mark(ctx context.Context, api client.Reader, namespace string) {
+	pods := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "PodList"}}
+	if err := api.List(ctx, pods, client.InNamespace(namespace), client.Limit(1)); err != nil {
+		ctrl.LoggerFrom(ctx).V(1).Info("Could not learn how far the cache is behind", "cause", err.Error())
+		return
+	}
+	h.version.Store(&pods.ResourceVersion)
+}
+
+// reached turns true once each store has had a change or a bookmark since the mark. Bookmarks come every minute.
+func (h *podHorizon) reached() bool {
+	version := h.version.Load()
+	return version != nil && !slices.ContainsFunc(h.stores, func(store toolscache.Store) bool {
+		order, unordered := resourceversion.CompareResourceVersion(store.LastStoreSyncResourceVersion(), *version)
+		return order < 0 || unordered != nil
+	})
+}

@@ -1,0 +1,63 @@
+package controller
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/version"
+	toolscache "k8s.io/client-go/tools/cache"
+)
+
+// cheapPagesSince is the first version whose API server answers paged lists from its memory, and not from etcd.
+var cheapPagesSince = version.MajorMinor(1, 34)
+
+const pageSize = 250
+
+// informerFactory makes the cache's informers.
+type informerFactory struct {
+	// paged fills a cache sooner than a streamed list would, and with less memory than a whole one.
+	paged   bool
+	horizon *podHorizon
+}
+
+func (f informerFactory) new(lister toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+	if f.paged {
+		lister = pagedLister{inPages(toolscache.ToListerWatcherWithContext(lister))}
+	}
+	informer := toolscache.NewSharedIndexInformer(lister, kind, resync, indexers)
+	if _, pods := kind.(*corev1.Pod); pods {
+		f.horizon.stores = append(f.horizon.stores, informer.GetStore())
+	}
+	return informer
+}
+
+// inPages slims each page as it comes, because the informer keeps them all until it has the last.
+func inPages(lister toolscache.ListerWatcherWithContext) *toolscache.ListWatch {
+	return &toolscache.ListWatch{
+		WatchFuncWithContext: lister.WatchWithContext,
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			// With no limit and no version, the informer is asking for all at once, because its pages expired.
+			if options.Limit > 0 || options.ResourceVersion != "" {
+				options.Limit = pageSize
+			}
+			options.ResourceVersion = "" // the API server ignores the limit under "0"
+			page, err := lister.ListWithContext(ctx, options)
+			if err != nil {
+				return nil, err
+			}
+			return page, meta.EachListItem(page, func(item runtime.Object) error {
+				_, err := slim(item)
+				return err
+			})
+		},
+	}
+}
+
+type pagedLister struct{ *toolscache.ListWatch }
+
+// IsWatchListSemanticsUnSupported keeps the informer from streaming the list instead.
+func (pagedLister) IsWatchListSemanticsUnSupported() bool { return true }
