@@ -27,8 +27,13 @@ func paceGC(ctx context.Context) {
 	}, time.Second)
 }
 
-// gcPercent leaves a small heap enough room that it is not collected all the time.
+// gcPercent leaves a small heap enough room that it is not collected all the time. A large
+// one gets more too: once it outgrows the processor's caches, each byte takes several times as long to mark.
 func gcPercent(liveBytes uint64) int {
 	const room, least, most = 8 << 20, 35, 100
+	const large, ofLarge = 64 << 20, 70
+	if liveBytes > large {
+		return ofLarge
+	}
 	return int(min(max(100*room/max(liveBytes, 1), least), most))
 }

@@ -3,9 +3,7 @@ package controller
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -13,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -29,7 +26,6 @@ import (
 	"github.com/catalogpod/catalogpod/internal/status"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/resolve"
-	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
 // policyReconciler keeps a policy's status and its tiers' classes. The sources apply the policy themselves.
@@ -132,68 +128,6 @@ func (r *policyReconciler) Reconcile(ctx context.Context, request ctrl.Request) 
 func (r *policyReconciler) concerns(ctx context.Context, policy *v1alpha1.CatalogPodPolicy) bool {
 	anySource := *policy
 	anySource.Spec.Selector = nil
-	return len(r.config.Namespaces) == 0 ||
-		slices.ContainsFunc(r.config.Namespaces, func(namespace string) bool { return selects(ctx, r.cache, &anySource, namespace, nil) })
-}
-
-// census is how the sources stand with one policy.
-type census struct {
-	matched, upToDate int32
-	stalled           []string
-	// unjudged counts selected sources that have not been reconciled since the policy changed.
-	unjudged int
-	// classes are in use by any source. They are not all known while unseen, the sources never reconciled, is above 0.
-	classes sets.Set[string]
-	unseen  int
-}
-
-func (r *policyReconciler) count(ctx context.Context, policy *v1alpha1.CatalogPodPolicy) (*census, error) {
-	var sources source.ObjectList
-	if err := r.cache.List(ctx, &sources); err != nil {
-		return nil, err
-	}
-	c, summaries := &census{classes: sets.New[string]()}, r.summaries.All()
-	for i := range sources.Items {
-		src := &sources.Items[i]
-		if src.DeletionTimestamp != nil {
-			continue
-		}
-		summary := summaries[client.ObjectKeyFromObject(src)]
-		if summary == nil {
-			c.unseen++
-		} else {
-			c.classes.Insert(summary.Classes...)
-		}
-		if selects(ctx, r.cache, policy, src.Namespace, src.Labels) {
-			c.add(src, summary, fleet.VersionOf(policy))
-		}
-	}
-	return c, nil
-}
-
-func (c *census) add(src *source.Object, summary *fleet.Summary, version fleet.PolicyVersion) {
-	switch {
-	case summary != nil && (summary.Reason == "" || summary.Reason == v1alpha1.ReasonExternalAddress):
-		return // we run no pods for it
-	case summary == nil || !slices.Contains(summary.Policies, version):
-		c.unjudged++
-	case summary.Ready:
-		c.upToDate++
-	case summary.Stalled:
-		c.stalled = append(c.stalled, fmt.Sprintf("%s/%s (%s)", src.Namespace, src.Name, summary.Reason))
-	}
-	c.matched++
-}
-
-func (c *census) report() *status.Report {
-	progress := fmt.Sprintf("%d of %d sources are up to date", c.upToDate, c.matched)
-	switch slices.Sort(c.stalled); {
-	case len(c.stalled) > 0:
-		examples := strings.Join(c.stalled[:min(len(c.stalled), 3)], ", ")
-		return &status.Report{Reason: v1alpha1.ReasonSourcesStalled, Message: fmt.Sprintf("%d of %d sources are stalled, such as %s", len(c.stalled), c.matched, examples)}
-	case c.upToDate < c.matched:
-		return &status.Report{Reason: v1alpha1.ReasonRollingOut, Message: progress}
-	default:
-		return &status.Report{Reason: v1alpha1.ReasonRolledOut, Message: progress}
-	}
+	selects := selection(ctx, r.cache, &anySource)
+	return len(r.config.Namespaces) == 0 || slices.ContainsFunc(r.config.Namespaces, func(namespace string) bool { return selects(namespace, nil) })
 }

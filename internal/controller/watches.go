@@ -147,7 +147,8 @@ func (r *sourceReconciler) sourcesUnderPolicy(ctx context.Context, object client
 	if policy.Spec.AllowedPriorityClasses != nil {
 		policy.Spec.Selector = nil // that list binds whole namespaces
 	}
-	return r.sourcesWhere(ctx, "", func(src *source.Object) bool { return selects(ctx, r.cache, &policy, src.Namespace, src.Labels) })
+	selects := selection(ctx, r.cache, &policy)
+	return r.sourcesWhere(ctx, "", func(src *source.Object) bool { return selects(src.Namespace, src.Labels) })
 }
 
 func (r *sourceReconciler) sourcesOfClass(ctx context.Context, object client.Object) []reconcile.Request {
@@ -179,11 +180,17 @@ func requestsFor(sources []source.Object) []reconcile.Request {
 	return requests
 }
 
-// selects says whether the policy selects a source with these labels in this namespace.
-func selects(ctx context.Context, cache client.Reader, policy *v1alpha1.CatalogPodPolicy, namespaceName string, labels map[string]string) bool {
-	var namespace corev1.Namespace
-	logFailure(ctx, client.IgnoreNotFound(cache.Get(ctx, client.ObjectKey{Name: namespaceName}, &namespace)))
-	return len(resolve.Selecting([]v1alpha1.CatalogPodPolicy{*policy}, namespace.Labels, labels)) > 0
+// selection returns a test of whether the policy selects a source. It looks each namespace up once.
+func selection(ctx context.Context, cache client.Reader, policy *v1alpha1.CatalogPodPolicy) func(namespace string, sourceLabels map[string]string) bool {
+	policies, labelsOf := []v1alpha1.CatalogPodPolicy{*policy}, map[string]map[string]string{}
+	return func(name string, sourceLabels map[string]string) bool {
+		if _, known := labelsOf[name]; !known {
+			var namespace corev1.Namespace
+			logFailure(ctx, client.IgnoreNotFound(cache.Get(ctx, client.ObjectKey{Name: name}, &namespace)))
+			labelsOf[name] = namespace.Labels
+		}
+		return len(resolve.Selecting(policies, labelsOf[name], sourceLabels)) > 0
+	}
 }
 
 // logFailure is for reads of the cache that have nobody to return an error to. They fail only as the process ends.

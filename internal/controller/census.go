@@ -1,0 +1,79 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/catalogpod/catalogpod/internal/fleet"
+	"github.com/catalogpod/catalogpod/internal/status"
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+	"github.com/catalogpod/catalogpod/pkg/source"
+)
+
+// census is how the sources stand with one policy.
+type census struct {
+	matched, upToDate int32
+	stalled           []string
+	// unjudged counts selected sources that have not been reconciled since the policy changed.
+	unjudged int
+	// classes are in use by any source. They are not all known while unseen, the sources never reconciled, is above 0.
+	classes sets.Set[string]
+	unseen  int
+}
+
+func (r *policyReconciler) count(ctx context.Context, policy *v1alpha1.CatalogPodPolicy) (*census, error) {
+	var sources source.ObjectList
+	if err := r.cache.List(ctx, &sources); err != nil {
+		return nil, err
+	}
+	c, summaries := &census{classes: sets.New[string]()}, r.summaries.All()
+	selects := selection(ctx, r.cache, policy)
+	for i := range sources.Items {
+		src := &sources.Items[i]
+		if src.DeletionTimestamp != nil {
+			continue
+		}
+		summary := summaries[client.ObjectKeyFromObject(src)]
+		if summary == nil {
+			c.unseen++
+		} else {
+			c.classes.Insert(summary.Classes...)
+		}
+		if selects(src.Namespace, src.Labels) {
+			c.add(src, summary, fleet.VersionOf(policy))
+		}
+	}
+	return c, nil
+}
+
+func (c *census) add(src *source.Object, summary *fleet.Summary, version fleet.PolicyVersion) {
+	switch {
+	case summary != nil && (summary.Reason == "" || summary.Reason == v1alpha1.ReasonExternalAddress):
+		return // we run no pods for it
+	case summary == nil || !slices.Contains(summary.Policies, version):
+		c.unjudged++
+	case summary.Ready:
+		c.upToDate++
+	case summary.Stalled:
+		c.stalled = append(c.stalled, fmt.Sprintf("%s/%s (%s)", src.Namespace, src.Name, summary.Reason))
+	}
+	c.matched++
+}
+
+func (c *census) report() *status.Report {
+	progress := fmt.Sprintf("%d of %d sources are up to date", c.upToDate, c.matched)
+	switch slices.Sort(c.stalled); {
+	case len(c.stalled) > 0:
+		examples := strings.Join(c.stalled[:min(len(c.stalled), 3)], ", ")
+		return &status.Report{Reason: v1alpha1.ReasonSourcesStalled, Message: fmt.Sprintf("%d of %d sources are stalled, such as %s", len(c.stalled), c.matched, examples)}
+	case c.upToDate < c.matched:
+		return &status.Report{Reason: v1alpha1.ReasonRollingOut, Message: progress}
+	default:
+		return &status.Report{Reason: v1alpha1.ReasonRolledOut, Message: progress}
+	}
+}
