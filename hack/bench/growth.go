@@ -11,55 +11,81 @@ import (
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 )
 
-// measureGrowth compares two fleets, each started cold under a policy and then restarted.
+// fleetUsage is what a subject used to start a fleet under a policy, and then after a restart.
+type fleetUsage struct{ cold, restarted usage }
+
+func (u fleetUsage) coldSeconds() float64 { return u.cold.cpuSeconds }
+func (u fleetUsage) cpuSeconds() float64  { return u.cold.cpuSeconds + u.restarted.cpuSeconds }
+func (u fleetUsage) peakMiB() float64     { return max(u.cold.peakMiB, u.restarted.peakMiB) }
+
+// growth is one subject's usage for a fleet, and for a huge one.
+type growth struct{ small, huge fleetUsage }
+
+func (g growth) times(figure func(fleetUsage) float64) float64 {
+	return figure(g.huge) / figure(g.small)
+}
+
+func (g growth) cell(figure func(fleetUsage) float64, unit string) string {
+	return fmt.Sprintf("%.1f to %.1f %s (%.1f times)", figure(g.small), figure(g.huge), unit, g.times(figure))
+}
+
+// measureGrowth includes the floor, which does the same for each source whatever their number, to show the machine's share.
 func measureGrowth(ctx context.Context, o *options, r *report) error {
-	small, err := usageOfFleet(ctx, o, o.fleet)
+	ours, err := growthOf(ctx, o, catalogpod(o))
 	if err != nil {
 		return err
 	}
-	huge, err := usageOfFleet(ctx, o, o.huge)
+	floors, err := growthOf(ctx, o, floor())
 	if err != nil {
 		return err
 	}
-	count := float64(o.huge) / float64(o.fleet)
-	growth := func(what, unit string, from, to float64) row {
-		return row{
-			work:   fmt.Sprintf("%s, %d to %d sources", what, o.fleet, o.huge),
-			ours:   fmt.Sprintf("%.1f to %.1f %s (%.1f times)", from, to, unit, to/from),
-			target: fmt.Sprintf("at most %.3g times", count), held: to/from <= count,
-		}
+	count, span := float64(o.huge)/float64(o.fleet), fmt.Sprintf(", %d to %d sources", o.fleet, o.huge)
+	bounded := func(what, unit string, figure func(fleetUsage) float64) row {
+		return row{work: what + span, ours: ours.cell(figure, unit), target: fmt.Sprintf("at most %.3g times", count), held: ours.times(figure) <= count}
 	}
+	peak := ours.huge.peakMiB()
 	r.add(
-		growth("CPU time", "s", small.cpuSeconds, huge.cpuSeconds),
-		growth("Peak memory", "MiB", small.peakMiB, huge.peakMiB),
-		row{work: fmt.Sprintf("Peak memory at %d sources", o.huge), ours: fmt.Sprintf("%.0f MiB", huge.peakMiB), target: "at most 350 MiB", held: huge.peakMiB <= 350},
+		bounded("CPU time", "s", fleetUsage.cpuSeconds),
+		row{work: "CPU time from cold alone" + span, ours: ours.cell(fleetUsage.coldSeconds, "s"), floor: floors.cell(fleetUsage.coldSeconds, "s")},
+		bounded("Peak memory", "MiB", fleetUsage.peakMiB),
+		row{work: fmt.Sprintf("Peak memory at %d sources", o.huge), ours: fmt.Sprintf("%.0f MiB", peak), target: "at most 350 MiB", held: peak <= 350},
 	)
 	return nil
 }
 
-func usageOfFleet(ctx context.Context, o *options, sources int) (usage, error) {
-	return onCluster(ctx, sources, func(c *cluster) (usage, error) {
+func growthOf(ctx context.Context, o *options, s subject) (g growth, err error) {
+	if g.small, err = usageOfFleet(ctx, s, o.fleet); err == nil {
+		g.huge, err = usageOfFleet(ctx, s, o.huge)
+	}
+	return g, err
+}
+
+func usageOfFleet(ctx context.Context, s subject, sources int) (fleetUsage, error) {
+	return onCluster(ctx, sources, func(c *cluster) (used fleetUsage, err error) {
 		if err := c.api.Create(ctx, &v1alpha1.CatalogPodPolicy{ObjectMeta: metav1.ObjectMeta{Name: "everywhere"}}); err != nil {
-			return usage{}, err
+			return used, err
 		}
-		p, took, err := c.startCold(ctx, catalogpod(o))
+		p, took, err := c.startCold(ctx, s)
 		if err != nil {
-			return usage{}, err
+			return used, err
 		}
 		if _, err := p.settle(ctx); err != nil {
-			return usage{}, err
+			return used, err
 		}
-		first, err := p.stop()
-		if err != nil {
-			return usage{}, err
+		if used.cold, err = p.stop(); err != nil {
+			return used, err
 		}
-		if p, err = c.start(ctx, p.subject); err != nil {
-			return usage{}, err
+		log.Printf("%s, %d sources: cold %.1f s, %.1f CPU-seconds, %.0f MiB", s.name, sources, took.Seconds(), used.cold.cpuSeconds, used.cold.peakMiB)
+		if s.agent == floorAgent {
+			return used, nil // it would make everything again
+		}
+
+		if p, err = c.start(ctx, s); err != nil {
+			return used, err
 		}
 		time.Sleep(restWindow)
-		second, err := p.stop()
-		log.Printf("catalogpod, %d sources: cold %.1f s, %.1f CPU-seconds, %.0f MiB; restarted %.1f CPU-seconds, %.0f MiB",
-			sources, took.Seconds(), first.cpuSeconds, first.peakMiB, second.cpuSeconds, second.peakMiB)
-		return usage{peakMiB: max(first.peakMiB, second.peakMiB), cpuSeconds: first.cpuSeconds + second.cpuSeconds}, err
+		used.restarted, err = p.stop()
+		log.Printf("%s, %d sources: restarted, %.1f CPU-seconds, %.0f MiB", s.name, sources, used.restarted.cpuSeconds, used.restarted.peakMiB)
+		return used, err
 	})
 }
