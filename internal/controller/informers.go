@@ -25,7 +25,7 @@ type informerFactory struct {
 }
 
 func (f informerFactory) new(lister toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
-	if f.paged {
+	if f.paged && !mostlyDropped(kind) {
 		lister = pagedLister{inPages(toolscache.ToListerWatcherWithContext(lister))}
 	}
 	informer := toolscache.NewSharedIndexInformer(lister, kind, resync, indexers)
@@ -35,13 +35,22 @@ func (f informerFactory) new(lister toolscache.ListerWatcher, kind runtime.Objec
 	return informer
 }
 
+// mostlyDropped is true of the kinds whose objects are so much larger than what we keep that a page would set the peak of memory.
+func mostlyDropped(kind runtime.Object) bool {
+	switch kind.(type) {
+	case *corev1.Node, *metav1.PartialObjectMetadata:
+		return true
+	default:
+		return false
+	}
+}
+
 // inPages slims each page as it comes, because the informer keeps them all until it has the last.
 func inPages(lister toolscache.ListerWatcherWithContext) *toolscache.ListWatch {
 	return &toolscache.ListWatch{
 		WatchFuncWithContext: lister.WatchWithContext,
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			// With no limit and no version, the informer is asking for all at once, because its pages expired.
-			if options.Limit > 0 || options.ResourceVersion != "" {
+			if options.Limit > 0 { // without one, the informer takes the reply for the whole list
 				options.Limit = pageSize
 			}
 			options.ResourceVersion = "" // the API server ignores the limit under "0"
