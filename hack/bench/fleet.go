@@ -22,7 +22,9 @@ const (
 	loneEdits                        = 10
 	editInterval                     = 100 * time.Millisecond
 	editsAtRest, editsInFleetRollout = 200, 100
-	restarts, editsInRestart         = 5, 20
+	// spacedInterval is longer than a rollout.
+	spacedEdits, spacedInterval = 100, 1500 * time.Millisecond
+	restarts, editsInRestart    = 5, 20
 )
 
 // fleet is a controller that has served a large fleet, and is measured in one state after another.
@@ -109,9 +111,13 @@ func (f *fleet) restart(ctx context.Context) error {
 }
 
 func (f *fleet) editAtRest(ctx context.Context) error {
-	delays, err := f.timeEdits(ctx, editsAtRest)
-	if err == nil {
-		f.noteDelays("at rest", delays, 100)
+	delays, err := f.timeEdits(ctx, editsAtRest, editInterval)
+	if err != nil {
+		return err
+	}
+	f.noteDelays("at rest, 10 edits a second", delays, 100)
+	if delays, err = f.timeEdits(ctx, spacedEdits, spacedInterval); err == nil {
+		f.noteDelays("at rest, one edit at a time", delays, 100)
 	}
 	return err
 }
@@ -123,7 +129,7 @@ func (f *fleet) editInRestarts(ctx context.Context) error {
 		if err := f.restart(ctx); err != nil {
 			return err
 		}
-		more, err := f.timeEdits(ctx, editsInRestart)
+		more, err := f.timeEdits(ctx, editsInRestart, editInterval)
 		if err != nil {
 			return err
 		}
@@ -139,7 +145,7 @@ func (f *fleet) editInFleetRollout(ctx context.Context) error {
 	if err := f.api.Create(ctx, policy); err != nil {
 		return err
 	}
-	delays, err := f.timeEdits(ctx, editsInFleetRollout)
+	delays, err := f.timeEdits(ctx, editsInFleetRollout, editInterval)
 	if err == nil {
 		f.noteDelays("during a fleet rollout", delays, 1000)
 	}
@@ -156,7 +162,7 @@ func (f *fleet) memory(context.Context) error {
 
 // timeEdits edits random sources at a steady pace, however slow the answers. It returns
 // the milliseconds from sending each edit until a watch showed its pod.
-func (f *fleet) timeEdits(ctx context.Context, count int) ([]float64, error) {
+func (f *fleet) timeEdits(ctx context.Context, count int, interval time.Duration) ([]float64, error) {
 	f.version++
 	image := image(f.version)
 	chosen := slices.Clone(f.sources)
@@ -168,7 +174,7 @@ func (f *fleet) timeEdits(ctx context.Context, count int) ([]float64, error) {
 	for _, key := range chosen {
 		sent[key] = time.Now()
 		edits.Go(func() error { return f.setImage(ctx, key, image) })
-		time.Sleep(editInterval)
+		time.Sleep(interval)
 	}
 	if err := edits.Wait(); err != nil {
 		return nil, err

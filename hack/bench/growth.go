@@ -31,13 +31,16 @@ func (g growth) cell(figure func(fleetUsage) float64, unit string) string {
 
 // measureGrowth includes the floor, which does the same for each source whatever their number, to show the machine's share.
 func measureGrowth(ctx context.Context, o *options, r *report) error {
-	ours, err := growthOf(ctx, o, catalogpod(o))
-	if err != nil {
-		return err
-	}
-	floors, err := growthOf(ctx, o, floor())
-	if err != nil {
-		return err
+	var ours, floors growth
+	for _, turn := range []struct {
+		subject subject
+		sources int
+		used    *fleetUsage
+	}{{catalogpod(o), o.fleet, &ours.small}, {floor(), o.fleet, &floors.small}, {catalogpod(o), o.huge, &ours.huge}, {floor(), o.huge, &floors.huge}} {
+		var err error
+		if *turn.used, err = usageOfFleet(ctx, turn.subject, turn.sources); err != nil {
+			return err
+		}
 	}
 	count, span := float64(o.huge)/float64(o.fleet), fmt.Sprintf(", %d to %d sources", o.fleet, o.huge)
 	bounded := func(what, unit string, figure func(fleetUsage) float64) row {
@@ -51,13 +54,6 @@ func measureGrowth(ctx context.Context, o *options, r *report) error {
 		row{work: fmt.Sprintf("Peak memory at %d sources", o.huge), ours: fmt.Sprintf("%.0f MiB", peak), target: "at most 350 MiB", held: peak <= 350},
 	)
 	return nil
-}
-
-func growthOf(ctx context.Context, o *options, s subject) (g growth, err error) {
-	if g.small, err = usageOfFleet(ctx, s, o.fleet); err == nil {
-		g.huge, err = usageOfFleet(ctx, s, o.huge)
-	}
-	return g, err
 }
 
 func usageOfFleet(ctx context.Context, s subject, sources int) (fleetUsage, error) {
