@@ -13,6 +13,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	. "github.com/catalogpod/catalogpod/e2e/harness"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
@@ -71,6 +72,29 @@ var _ = Describe("A new process", Simulated, func() {
 		leader.Stop()
 		Eventually(standby.SourcePasses).Should(BeNumerically(">", 0))
 		Consistently(source.PodsCreated).Should(Equal(3))
+	})
+
+	It("counts a spare pod that lost the cache's label while no process ran", func(ctx SpecContext) {
+		ns := NewNamespace()
+		controller := ns.StartController()
+		source, other := ns.CreateReadySource("cat"), ns.CreateReadySource("other")
+		source.HoldNewPods()
+		source.SetImage(Image("v2"))
+		second := source.HeldPod()
+		source.SetImage(Image("v3")) // so that the spare does not have the next pod's name
+		Eventually(func() string { return source.HeldPod().Name }).ShouldNot(Equal(second.Name))
+		controller.Stop()
+		unlabel := fmt.Appendf(nil, `{"metadata": {"labels": {%q: null}}}`, v1alpha1.LabelOLMManaged)
+		Expect(Kube.CoreV1().Pods(ns.Name).Patch(ctx, source.HeldPod().Name, types.MergePatchType, unlabel, metav1.PatchOptions{})).NotTo(BeNil())
+		source.SetImage(Image("v1"))
+
+		controller.Start()
+		old := other.RolledOutPod()
+		other.SetImage(Image("v2")) // which brings the cache up to date
+		other.ReplacementOf(old)
+		source.SetImage(Image("v4"))
+		Eventually(source.PodsCreated).Should(Equal(4))
+		Expect(source.HeldPod().Spec.Containers).To(ContainElement(HaveField("Image", Image("v4"))))
 	})
 
 	It("finds its objects beyond a list's first page", func(ctx SpecContext) {

@@ -18,7 +18,7 @@ const crowdPatience = 30 * time.Second
 // newStartReports bounds the reports that rollouts have begun. In a crowd they compete with the pods for the API server.
 func newStartReports() *rate.Limiter { return rate.NewLimiter(1, 10) }
 
-// putOff lets a rollout in a crowd report only its end, if that comes soon. Bad news never waits, nor does
+// putOff lets a rollout in a crowd report only its end, if that comes soon. Bad news is never put off, nor is
 // the end of it, and what stays stored is of an older generation, so that nobody takes it for current.
 func (p *pass) putOff(before []metav1.Condition, report *status.Report) bool {
 	was := meta.FindStatusCondition(before, v1alpha1.ConditionReady)

@@ -10,6 +10,8 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 )
 
 // podHorizon tells when the cache has caught up with the pods that earlier processes made.
@@ -21,14 +23,22 @@ type podHorizon struct {
 	version atomic.Pointer[string]
 }
 
-// mark must be called in the leader. Any namespace's list has the version of the whole cluster.
-func (h *podHorizon) mark(ctx context.Context, api client.Reader, namespace string) {
-	pods := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "PodList"}}
-	if err := api.List(ctx, pods, client.InNamespace(namespace), client.Limit(1)); err != nil {
-		ctrl.LoggerFrom(ctx).V(1).Info("Could not learn how far the cache is behind", "cause", err.Error())
-		return
+// mark must be called in the leader. It sets no version if a pod has lost the label that the cache selects.
+func (h *podHorizon) mark(ctx context.Context, api client.Reader, namespaces []string) {
+	if len(namespaces) == 0 {
+		namespaces = []string{metav1.NamespaceAll}
 	}
-	h.version.Store(&pods.ResourceVersion)
+	unlabelled := &client.ListOptions{Raw: &metav1.ListOptions{LabelSelector: v1alpha1.LabelOwner + "," + v1alpha1.LabelOLMManaged + "!=true"}}
+	var version string
+	for _, namespace := range namespaces {
+		hidden := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "PodList"}}
+		if err := api.List(ctx, hidden, client.InNamespace(namespace), unlabelled); err != nil || len(hidden.Items) > 0 {
+			ctrl.LoggerFrom(ctx).V(1).Info("Each source's first rollout will list its pods", "hiddenPods", len(hidden.Items), "cause", err)
+			return
+		}
+		version = hidden.ResourceVersion // of the whole cluster, whatever the namespace
+	}
+	h.version.Store(&version)
 }
 
 // reached turns true once each store has had a change or a bookmark since the mark. Bookmarks come every minute.

@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -40,8 +39,7 @@ func (s *podSet) step(ctx context.Context, held bool) (plan.Plan, error) {
 		s.retryIfAdmissionChanged()
 		in.CheckDue = s.checkDue(ctx, in)
 	}
-	// Mid-rollout, a pod that has lost the label that the cache selects could be the spare.
-	if s.caughtUp && meta.IsStatusConditionTrue(s.status.Conditions, v1alpha1.ConditionReady) {
+	if s.caughtUp {
 		s.memory.driver.Inherit(in.Pods)
 	}
 	next, err := s.memory.driver.Step(ctx, s, in)

@@ -4,8 +4,10 @@ import (
 	"context"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -16,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/catalogpod/catalogpod/internal/observe"
 	"github.com/catalogpod/catalogpod/internal/status"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/source"
@@ -33,11 +36,14 @@ const (
 	backgroundSpacing = 50 * time.Millisecond
 )
 
+// startingPatience is how long the news that a pod is still starting may wait.
+const startingPatience = 5 * time.Second
+
 // The queue serves these in order, and then handler.LowPriority.
 const (
 	// livePriority is for what has just happened, such as a user's edit or a pod's failure.
 	livePriority = -iota
-	// backlogPriority is for the work that was waiting at the start.
+	// backlogPriority is for the work that was waiting at the start, and for news that can wait.
 	backlogPriority
 )
 
@@ -53,12 +59,13 @@ func requestFor(src client.Object) reconcile.Request {
 // at different moments, and would disagree on whether a source made in between was there at the start.
 type sourceEvents struct {
 	handler.EnqueueRequestForObject
-	startDelay time.Duration
-	// unjudged has the requests of sources that had no Ready condition at the start, and have not been written since.
+	// settled counts such sources at the start. Each namespace's informer calls from a goroutine of its own.
+	settled atomic.Int64
+	// unjudged has a *sync.Once for each source that had no Ready condition at the start, and has not been written since.
 	unjudged sync.Map
 }
 
-// Create puts first a source that was made, edited or not Ready while no controller ran.
+// Create puts first a source that was not Ready, or was made or given another spec or image while no controller ran.
 func (s *sourceEvents) Create(_ context.Context, e event.CreateEvent, q queue) {
 	src, request := e.Object.(*source.Object), requestFor(e.Object)
 	if !e.IsInInitialList {
@@ -68,13 +75,12 @@ func (s *sourceEvents) Create(_ context.Context, e event.CreateEvent, q queue) {
 	stored, _ := status.Of(src)
 	switch ready := meta.FindStatusCondition(stored.Conditions, v1alpha1.ConditionReady); {
 	case ready == nil:
-		s.unjudged.Store(request, true)
+		s.unjudged.Store(request, &sync.Once{})
 		enqueue(q, request, backlogPriority, 0)
 	case unsettled(src, ready):
 		enqueue(q, request, backlogPriority, 0)
 	default:
-		s.startDelay += startSpacing
-		enqueue(q, request, handler.LowPriority, headStart+s.startDelay)
+		enqueue(q, request, handler.LowPriority, headStart+time.Duration(s.settled.Add(1))*startSpacing)
 	}
 }
 
@@ -89,22 +95,48 @@ func (s *sourceEvents) Delete(ctx context.Context, e event.DeleteEvent, q queue)
 }
 
 func unsettled(src *source.Object, ready *metav1.Condition) bool {
-	if ready.ObservedGeneration != src.Generation || !strings.HasPrefix(ready.Message, src.Annotations[v1alpha1.AnnotationImage]) {
+	image := src.Annotations[v1alpha1.AnnotationImage]
+	if ready.ObservedGeneration != src.Generation || image != "" && !strings.HasPrefix(ready.Message, image+",") {
 		return true
 	}
 	return ready.Status != metav1.ConditionTrue && ready.Reason != string(v1alpha1.ReasonWaitingForTurn)
 }
 
 // promptly is for changes that reach a few sources. One that is still unjudged goes
-// to the back of the backlog, so that in a cold start every source gets its pod first.
+// to the back of the backlog for a while, so that in a cold start pods come before reports.
 func (s *sourceEvents) promptly(affected handler.MapFunc) handler.Funcs {
 	return onChange(affected, func(q queue, request reconcile.Request, _ int) {
-		priority := livePriority
-		if _, unjudged := s.unjudged.Load(request); unjudged {
-			priority = backlogPriority
+		first, unjudged := s.unjudged.Load(request)
+		if !unjudged {
+			enqueue(q, request, livePriority, 0)
+			return
 		}
-		enqueue(q, request, priority, 0)
+		enqueue(q, request, backlogPriority, 0)
+		// The queue would merge a delayed entry with this one, and raise its priority at once.
+		first.(*sync.Once).Do(func() {
+			time.AfterFunc(crowdPatience, func() {
+				if s.unjudged.CompareAndDelete(request, first) {
+					enqueue(q, request, livePriority, 0)
+				}
+			})
+		})
 	})
+}
+
+// gatherStartingSteps lets the several steps by which a pod starts share one pass, usually that of its turning Ready.
+func gatherStartingSteps(events handler.Funcs) handler.Funcs {
+	atOnce := events.UpdateFunc
+	events.UpdateFunc = func(ctx context.Context, e event.UpdateEvent, q queue) {
+		before, isPod := e.ObjectOld.(*corev1.Pod)
+		if !isPod || !observe.StillStarting(before, e.ObjectNew.(*corev1.Pod)) {
+			atOnce(ctx, e, q)
+			return
+		}
+		for _, request := range owners(ctx, before) {
+			enqueue(q, request, backlogPriority, startingPatience)
+		}
+	}
+	return events
 }
 
 // inBackground is for changes that may reach every source.

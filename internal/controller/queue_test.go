@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -17,31 +20,41 @@ import (
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
-func TestOnlyAnUnjudgedSourceWaitsBehindTheBacklog(t *testing.T) {
-	g, src, sources := NewWithT(t), &source.Object{}, &sourceEvents{}
-	src.Name = "cat"
-	q := priorityqueue.New[reconcile.Request]("")
-	defer q.ShutDown()
-	next := func() int {
-		request, priority, _ := q.GetWithPriority()
-		q.Done(request)
-		return priority
-	}
-	ofItsPod := func() int {
-		toSource := func(context.Context, client.Object) []reconcile.Request { return []reconcile.Request{requestFor(src)} }
-		sources.promptly(toSource).Create(t.Context(), event.CreateEvent{Object: &corev1.Pod{}}, q)
-		return next()
-	}
+func TestAnUnjudgedSourceWaitsBehindTheBacklog(t *testing.T) {
+	src := &source.Object{ObjectMeta: metav1.ObjectMeta{Name: "cat"}}
+	for name, end := range map[string]func(context.Context, *sourceEvents, queue){
+		"until it is written": func(ctx context.Context, sources *sourceEvents, q queue) {
+			written := src.DeepCopy()
+			written.ResourceVersion = "2"
+			sources.Update(ctx, event.UpdateEvent{ObjectOld: src, ObjectNew: written}, q)
+		},
+		"until its patience ends": func(context.Context, *sourceEvents, queue) { time.Sleep(crowdPatience) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				g, sources, q := NewWithT(t), &sourceEvents{}, priorityqueue.New[reconcile.Request]("")
+				defer q.ShutDown()
+				next := func() int {
+					request, priority, _ := q.GetWithPriority()
+					q.Done(request)
+					return priority
+				}
+				ofItsPod := func() int {
+					toSource := func(context.Context, client.Object) []reconcile.Request { return []reconcile.Request{requestFor(src)} }
+					sources.promptly(toSource).Create(t.Context(), event.CreateEvent{Object: &corev1.Pod{}}, q)
+					return next()
+				}
 
-	sources.Create(t.Context(), event.CreateEvent{Object: src, IsInInitialList: true}, q)
-	next()
-	g.Expect(ofItsPod()).To(Equal(backlogPriority))
+				sources.Create(t.Context(), event.CreateEvent{Object: src, IsInInitialList: true}, q)
+				next()
+				g.Expect(ofItsPod()).To(Equal(backlogPriority))
 
-	edited := src.DeepCopy()
-	edited.ResourceVersion = "2"
-	sources.Update(t.Context(), event.UpdateEvent{ObjectOld: src, ObjectNew: edited}, q)
-	g.Expect(next()).To(Equal(livePriority))
-	g.Expect(ofItsPod()).To(Equal(livePriority))
+				end(t.Context(), sources, q)
+				g.Expect(next()).To(Equal(livePriority))
+				g.Expect(ofItsPod()).To(Equal(livePriority))
+			})
+		})
+	}
 }
 
 func TestEverySourceIsQueuedAtItsPriority(t *testing.T) {
@@ -57,6 +70,7 @@ func TestEverySourceIsQueuedAtItsPriority(t *testing.T) {
 		"never judged":         {true, "", backlogPriority},
 		"edited":               {true, ready("True", "RolledOut", 1, "cat:v2"), backlogPriority},
 		"given another image":  {true, ready("True", "RolledOut", 2, "cat:v1"), backlogPriority},
+		"given a shorter tag":  {true, ready("True", "RolledOut", 2, "cat:v20"), backlogPriority},
 		"rolling out":          {true, ready("False", "RollingOut", 2, "cat:v2"), backlogPriority},
 		"waiting for a turn":   {true, ready("False", "WaitingForTurn", 2, "cat:v2"), handler.LowPriority},
 		"settled":              {true, ready("True", "RolledOut", 2, "cat:v2"), handler.LowPriority},

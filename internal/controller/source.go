@@ -95,6 +95,10 @@ func (r *sourceReconciler) Reconcile(ctx context.Context, request ctrl.Request) 
 	if wait := p.memory.writes.wait(ctx, r.cache, p.now); wait > 0 {
 		return ctrl.Result{RequeueAfter: wait}, nil
 	}
+	// Our last status may have reached the cache only after the source was read. Its event brings another pass.
+	if latest := (&source.Object{}); r.cache.Get(ctx, p.key, latest) == nil && latest.ResourceVersion != p.object.ResourceVersion {
+		return ctrl.Result{}, nil
+	}
 
 	switch err := p.run(ctx); {
 	case errors.Is(ctx.Err(), context.Canceled):

@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -53,7 +52,7 @@ func (r *sourceReconciler) watch(ctx context.Context, mgr ctrl.Manager) error {
 		WatchesRawSource(ctrlsource.Func(func(ctx context.Context, q queue) error {
 			r.lifetime, r.wake = ctx, func(key client.ObjectKey) { q.Add(reconcile.Request{NamespacedName: key}) }
 			r.turns = fleet.NewTurns(r.config.MaxFleetRollouts, r.wake)
-			go r.horizon.mark(ctx, r.api, cmp.Or(r.config.Namespaces...))
+			go r.horizon.mark(ctx, r.api, r.config.Namespaces)
 			return nil
 		}))
 	// Asked for now, the caches fill together and before the election, so that a new leader starts at once.
@@ -73,16 +72,16 @@ func (r *sourceReconciler) watch(ctx context.Context, mgr ctrl.Manager) error {
 	return err
 }
 
-type watch struct {
+type kindWatch struct {
 	kind    client.Object
 	handler handler.EventHandler
 	only    []predicate.Predicate
 }
 
-func (r *sourceReconciler) watches() []watch {
-	var watches []watch
+func (r *sourceReconciler) watches() []kindWatch {
+	var watches []kindWatch
 	add := func(kind client.Object, handler handler.EventHandler, only ...predicate.Predicate) {
-		watches = append(watches, watch{kind, handler, only})
+		watches = append(watches, kindWatch{kind, handler, only})
 	}
 	sources := &sourceEvents{}
 	add(&source.Object{}, sources)
@@ -94,7 +93,7 @@ func (r *sourceReconciler) watches() []watch {
 		owned = append(owned, configMapKinds()...)
 	}
 	for _, kind := range owned {
-		add(kind, sources.promptly(owners))
+		add(kind, gatherStartingSteps(sources.promptly(owners)))
 	}
 	if r.config.Can.ReadPolicies {
 		add(&v1alpha1.CatalogPodPolicy{}, inBackground(r.sourcesUnderPolicy), predicate.GenerationChangedPredicate{})

@@ -3,6 +3,7 @@ package observe
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"time"
 
@@ -105,6 +106,16 @@ func Stamp(pod *corev1.Pod) plan.Stamp {
 // Ready says whether the pod passes its probes. A terminating pod often still does.
 func Ready(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodRunning && condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
+}
+
+// StillStarting says whether a change leaves a pod on its way to Ready, with nothing to act on or to report.
+// A check pod's never does: it is dropped as soon as its image is known.
+func StillStarting(before, after *corev1.Pod) bool {
+	starting := func(pod *corev1.Pod) bool {
+		return !Ready(pod) && Problem(pod) == nil && pod.DeletionTimestamp == nil && pod.Labels[v1alpha1.LabelCheck] == "" &&
+			condition(pod, corev1.DisruptionTarget).Status != corev1.ConditionTrue
+	}
+	return before.UID == after.UID && maps.Equal(before.Labels, after.Labels) && starting(before) && starting(after)
 }
 
 // Finished says whether the pod has ended for good.

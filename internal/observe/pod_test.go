@@ -13,6 +13,7 @@ import (
 	"github.com/catalogpod/catalogpod/internal/fixture"
 	"github.com/catalogpod/catalogpod/internal/observe"
 	"github.com/catalogpod/catalogpod/internal/plan"
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 )
 
 var created = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -150,5 +151,38 @@ func TestADamagedStampIsEmpty(t *testing.T) {
 		if got := (given{stamp: stamp}).see(t).Stamp; !reflect.DeepEqual(got, plan.Stamp{}) {
 			t.Errorf("%s: got %+v", stamp, got)
 		}
+	}
+}
+
+func TestStillStarting(t *testing.T) {
+	with := func(kind corev1.PodConditionType, status corev1.ConditionStatus, reason string) func(*corev1.Pod) {
+		return func(pod *corev1.Pod) {
+			pod.Status.Conditions = []corev1.PodCondition{{Type: kind, Status: status, Reason: reason}}
+		}
+	}
+	for name, c := range map[string]struct {
+		change func(*corev1.Pod)
+		want   bool
+	}{
+		"is bound":        {func(pod *corev1.Pod) { pod.Spec.NodeName = "worker" }, true},
+		"fails its probe": {with(corev1.PodReady, corev1.ConditionFalse, ""), true},
+		"is Ready":        {with(corev1.PodReady, corev1.ConditionTrue, ""), false},
+		"fits nowhere":    {with(corev1.PodScheduled, corev1.ConditionFalse, corev1.PodReasonUnschedulable), false},
+		"is preempted":    {with(corev1.DisruptionTarget, corev1.ConditionTrue, ""), false},
+		"has failed":      {func(pod *corev1.Pod) { pod.Status.Phase = corev1.PodFailed }, false},
+		"is deleted":      {func(pod *corev1.Pod) { pod.DeletionTimestamp = new(metav1.Now()) }, false},
+		"is relabelled":   {func(pod *corev1.Pod) { pod.Labels = map[string]string{"a": "b"} }, false},
+		"is another pod":  {func(pod *corev1.Pod) { pod.UID = "other" }, false},
+	} {
+		starting := &corev1.Pod{Status: corev1.PodStatus{Phase: corev1.PodRunning}}
+		changed := starting.DeepCopy()
+		c.change(changed)
+		if to, from := observe.StillStarting(starting, changed), observe.StillStarting(changed, starting); to != c.want || from != c.want {
+			t.Errorf("to and from a pod that %s: got %t and %t, want %t", name, to, from, c.want)
+		}
+	}
+	check := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{v1alpha1.LabelCheck: "true"}}}
+	if observe.StillStarting(check, check) {
+		t.Error("a check pod's news was put off")
 	}
 }

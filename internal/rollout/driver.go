@@ -44,12 +44,15 @@ type Driver struct {
 	next int
 	// taken is the last number whose name was in use.
 	taken int
+	// shown is the highest number that any input has had.
+	shown int
 
 	refusals map[string]plan.Refusal
 }
 
 // Step plans from the pods in the input, which may be stale, and acts. It returns the plan that describes the outcome.
 func (d *Driver) Step(ctx context.Context, cluster Cluster, in plan.Input) (plan.Plan, error) {
+	d.shown = max(d.shown, newest(in.Pods).Number)
 	listed := false
 	for {
 		next := d.Preview(in)
@@ -78,8 +81,9 @@ func (d *Driver) Step(ctx context.Context, cluster Cluster, in plan.Input) (plan
 
 // Inherit spares a new driver its first list. The pods must be no older than the end of the driver before it.
 func (d *Driver) Inherit(pods []plan.Pod) {
-	if triedToCreate := d.next > 0; !triedToCreate && d.newest == "" {
-		d.newest = newest(pods).UID
+	// A pod that has left the cache may only have lost the label that the cache selects.
+	if last, triedToCreate := newest(pods), d.next > 0; !triedToCreate && d.newest == "" && last.Number >= d.shown {
+		d.newest = last.UID
 	}
 }
 

@@ -68,6 +68,16 @@ func TestANewDriverListsUnlessItInherits(t *testing.T) {
 	s.step(s.pods, "create B2")
 }
 
+func TestNothingIsInheritedFromACacheThatLostAPod(t *testing.T) {
+	s := newScript(t)
+	s.step(s.pods, "create B2")
+	s.driver = rollout.Driver{}
+	s.step(s.pods)
+
+	s.driver.Inherit(s.pods[:1])
+	s.step(s.pods[:1], "list")
+}
+
 func TestInheritingDoesNotOutweighACreate(t *testing.T) {
 	for _, outcome := range []fault{none, replyLost} {
 		s := newScript(t)
