@@ -11,6 +11,7 @@ spec:
 ---
 # A policy binds only catalogpod's pods. This quota, one in each tenant's
 # namespace, keeps the critical classes from OLM's pods and all others too.
+# Put a namespace of yours in place of team-a.
 apiVersion: v1
 kind: ResourceQuota
 metadata:
