@@ -11,6 +11,9 @@ import (
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 )
 
+// passSpacing is how far apart a restarted controller looks at its settled sources. It makes no request that would show the last.
+const passSpacing = 2 * time.Millisecond
+
 // fleetUsage is what a subject used to start a fleet under a policy, and then after a restart.
 type fleetUsage struct{ cold, restarted usage }
 
@@ -79,7 +82,7 @@ func usageOfFleet(ctx context.Context, s subject, sources int) (fleetUsage, erro
 		if p, err = c.start(ctx, s); err != nil {
 			return used, err
 		}
-		time.Sleep(restWindow)
+		time.Sleep(restWindow + time.Duration(sources)*passSpacing)
 		used.restarted, err = p.stop()
 		log.Printf("%s, %d sources: restarted, %.1f CPU-seconds, %.0f MiB", s.name, sources, used.restarted.cpuSeconds, used.restarted.peakMiB)
 		return used, err

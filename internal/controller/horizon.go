@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -21,6 +22,22 @@ type podHorizon struct {
 	stores []toolscache.Store
 	// version is that of the cluster's pods at a moment after this process became the leader.
 	version atomic.Pointer[string]
+	// blind is set for good once the cache may be missing a pod.
+	blind atomic.Bool
+}
+
+// follow adds an informer of pods that has not started.
+func (h *podHorizon) follow(pods toolscache.SharedInformer) {
+	h.stores = append(h.stores, pods.GetStore())
+	_, err := pods.AddEventHandler(toolscache.ResourceEventHandlerFuncs{DeleteFunc: func(last any) {
+		// One that leaves the cache undeleted has lost the label that the cache selects.
+		if pod, known := last.(*corev1.Pod); !known || pod.DeletionTimestamp == nil && pod.Labels[v1alpha1.LabelOwner] != "" {
+			h.blind.Store(true)
+		}
+	}})
+	if err != nil {
+		h.blind.Store(true)
+	}
 }
 
 // mark must be called in the leader. It sets no version if a pod has lost the label that the cache selects.
@@ -44,7 +61,7 @@ func (h *podHorizon) mark(ctx context.Context, api client.Reader, namespaces []s
 // reached turns true once each store has had a change or a bookmark since the mark. Bookmarks come every minute.
 func (h *podHorizon) reached() bool {
 	version := h.version.Load()
-	return version != nil && !slices.ContainsFunc(h.stores, func(store toolscache.Store) bool {
+	return version != nil && !h.blind.Load() && !slices.ContainsFunc(h.stores, func(store toolscache.Store) bool {
 		order, unordered := resourceversion.CompareResourceVersion(store.LastStoreSyncResourceVersion(), *version)
 		return order < 0 || unordered != nil
 	})

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/version"
 	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/pager"
 )
 
 // cheapPagesSince is the first version whose API server answers paged lists from its memory, and not from etcd.
@@ -30,7 +31,7 @@ func (f informerFactory) new(lister toolscache.ListerWatcher, kind runtime.Objec
 	}
 	informer := toolscache.NewSharedIndexInformer(lister, kind, resync, indexers)
 	if _, pods := kind.(*corev1.Pod); pods {
-		f.horizon.stores = append(f.horizon.stores, informer.GetStore())
+		f.horizon.follow(informer)
 	}
 	return informer
 }
@@ -45,23 +46,25 @@ func mostlyDropped(kind runtime.Object) bool {
 	}
 }
 
-// inPages slims each page as it comes, because the informer keeps them all until it has the last.
+// inPages slims each page as it comes. It joins them itself, because an informer
+// whose first list was short asks for every later one whole.
 func inPages(lister toolscache.ListerWatcherWithContext) *toolscache.ListWatch {
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		page, err := lister.ListWithContext(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		return page, meta.EachListItem(page, func(item runtime.Object) error {
+			_, err := slim(item)
+			return err
+		})
+	})
 	return &toolscache.ListWatch{
 		WatchFuncWithContext: lister.WatchWithContext,
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			if options.Limit > 0 { // without one, the informer takes the reply for the whole list
-				options.Limit = pageSize
-			}
-			options.ResourceVersion = "" // the API server ignores the limit under "0"
-			page, err := lister.ListWithContext(ctx, options)
-			if err != nil {
-				return nil, err
-			}
-			return page, meta.EachListItem(page, func(item runtime.Object) error {
-				_, err := slim(item)
-				return err
-			})
+			options.Limit, options.ResourceVersion = pageSize, "" // the API server ignores the limit under "0"
+			list, _, err := pages.ListWithAlloc(ctx, options)
+			return list, err
 		},
 	}
 }

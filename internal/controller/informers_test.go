@@ -41,3 +41,19 @@ func TestACacheIsWholeThoughItsPagesExpire(t *testing.T) {
 	g.Eventually(informer.HasSynced, "1m").Should(BeTrue())
 	g.Expect(informer.GetStore().ListKeys()).To(HaveLen(services))
 }
+
+func TestAListIsPagedThoughItIsAskedForWhole(t *testing.T) {
+	var limits []int64
+	lister := inPages(&toolscache.ListWatch{ListWithContextFunc: func(_ context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		limits = append(limits, options.Limit)
+		page := &corev1.ServiceList{Items: make([]corev1.Service, 1)}
+		if options.Continue == "" {
+			page.Continue = "more"
+		}
+		return page, nil
+	}})
+
+	g := NewWithT(t)
+	g.Expect(lister.ListWithContext(t.Context(), metav1.ListOptions{})).To(HaveField("Items", HaveLen(2)))
+	g.Expect(limits).To(Equal([]int64{pageSize, pageSize}))
+}

@@ -50,8 +50,32 @@ func TestAnUnjudgedSourceWaitsBehindTheBacklog(t *testing.T) {
 				g.Expect(ofItsPod()).To(Equal(backlogPriority))
 
 				end(t.Context(), sources, q)
+				ended := time.Now()
 				g.Expect(next()).To(Equal(livePriority))
+				g.Expect(time.Since(ended)).To(BeZero())
 				g.Expect(ofItsPod()).To(Equal(livePriority))
+			})
+		})
+	}
+}
+
+func TestOnlyTheStepsOfAStartingPodWait(t *testing.T) {
+	pending := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{ResourceVersion: "1", OwnerReferences: []metav1.OwnerReference{
+		{APIVersion: "operators.coreos.com/v1alpha1", Kind: "CatalogSource", Name: "cat"},
+	}}}
+	for step, wait := range map[corev1.PodConditionType]time.Duration{corev1.PodScheduled: startingPatience, corev1.PodReady: 0} {
+		t.Run(string(step), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				q, after, began := priorityqueue.New[reconcile.Request](""), pending.DeepCopy(), time.Now()
+				defer q.ShutDown()
+				after.ResourceVersion, after.Status.Conditions = "2", []corev1.PodCondition{{Type: step, Status: corev1.ConditionTrue}}
+
+				gatherStartingSteps((&sourceEvents{}).promptly(owners)).Update(t.Context(), event.UpdateEvent{ObjectOld: pending, ObjectNew: after}, q)
+
+				request, _ := q.Get()
+				g := NewWithT(t)
+				g.Expect(request.Name).To(Equal("cat"))
+				g.Expect(time.Since(began)).To(Equal(wait))
 			})
 		})
 	}
