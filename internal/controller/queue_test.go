@@ -68,7 +68,8 @@ func TestOnlyTheStepsOfAStartingPodWait(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				q, after, began := priorityqueue.New[reconcile.Request](""), pending.DeepCopy(), time.Now()
 				defer q.ShutDown()
-				after.ResourceVersion, after.Status.Conditions = "2", []corev1.PodCondition{{Type: step, Status: corev1.ConditionTrue}}
+				after.ResourceVersion, after.Status.Phase = "2", corev1.PodRunning
+				after.Status.Conditions = []corev1.PodCondition{{Type: step, Status: corev1.ConditionTrue}}
 
 				gatherStartingSteps((&sourceEvents{}).promptly(owners)).Update(t.Context(), event.UpdateEvent{ObjectOld: pending, ObjectNew: after}, q)
 
