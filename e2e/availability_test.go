@@ -41,14 +41,6 @@ var _ = Describe("Availability", Simulated, func() {
 		}
 		return nodes
 	}
-	rolledOutPods := func(source *Source, n int) []*corev1.Pod {
-		GinkgoHelper()
-		Eventually(func(g Gomega) {
-			g.Expect(source.Status()).To(BeRolledOut())
-			g.Expect(NamesOf(source.ServingPods())).To(And(HaveLen(n), Equal(NamesOf(source.Pods()))))
-		}).Should(Succeed())
-		return source.Pods()
-	}
 	// onAnyOwnNode tolerates every taint, so that only the controller keeps a pod off a node.
 	onAnyOwnNode := func() Option {
 		config := ns.OnOwnNodes()
@@ -65,7 +57,7 @@ var _ = Describe("Availability", Simulated, func() {
 
 		source.AllowReplicas(3)
 		source.Annotate(v1alpha1.AnnotationConfig, "replicas: 3")
-		pods := rolledOutPods(source, 3)
+		pods := source.RolledOutPods(3)
 		Expect(pods).To(ContainElement(HaveField("UID", first.UID)), "scaling replaces nothing")
 		Expect(nodesOf(pods)).To(ConsistOf(nodes))
 		Eventually(budget).WithArguments(ctx).Should(keeps(2, 3))
@@ -73,7 +65,7 @@ var _ = Describe("Availability", Simulated, func() {
 		By("rolling out")
 		instants := ns.RecordInstants()
 		source.SetImage(Image("v2"))
-		pods = rolledOutPods(source, 3)
+		pods = source.RolledOutPods(3)
 		Expect(pods).To(HaveEach(HaveField("Spec.Containers", ConsistOf(HaveField("Image", Image("v2"))))))
 		Expect(nodesOf(pods)).To(ConsistOf(nodes))
 
@@ -81,7 +73,7 @@ var _ = Describe("Availability", Simulated, func() {
 		source.SetImage(MissingImage())
 		Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonImagePullBackOff))
 		source.SetImage(Image("v2"))
-		Expect(NamesOf(rolledOutPods(source, 3))).To(Equal(NamesOf(pods)))
+		Expect(NamesOf(source.RolledOutPods(3))).To(Equal(NamesOf(pods)))
 		for _, instant := range instants() {
 			Expect(len(instant.ReadyPods("cat"))).To(BeNumerically(">=", 3))
 		}
@@ -97,7 +89,7 @@ var _ = Describe("Availability", Simulated, func() {
 		By("scaling to the most, and back to one")
 		source.AllowReplicas(5)
 		source.Patch(`{"metadata": {"annotations": {%q: "replicas: 5", %q: null}}}`, v1alpha1.AnnotationConfig, sandbox.AnnotationStartDelay)
-		pods = rolledOutPods(source, 5)
+		pods = source.RolledOutPods(5)
 		Eventually(budget).WithArguments(ctx).Should(keeps(4, 5))
 		source.Annotate(v1alpha1.AnnotationConfig, "replicas: 1")
 		Expect(NamesOf(pods)).To(ContainElement(source.RolledOutPod().Name))
@@ -159,13 +151,13 @@ var _ = Describe("Availability", Simulated, func() {
 		source := ns.CreateReadySource("cat", WithPodConfig(ns.OnOwnNodes()))
 		source.AllowReplicas(2)
 		ns.ApplyPolicyExample("availability.yaml")
-		rolledOutPods(source, 2)
+		source.RolledOutPods(2)
 		others := []string{ns.AddNode(), ns.AddNode()}
 
 		instants := ns.RecordInstants()
 		EditNode(draining, NodeCordoned(true))
 		Eventually(source.Pods).Should(WithTransform(nodesOf, And(HaveLen(2), HaveEach(BeElementOf(others)))))
-		rolledOutPods(source, 2)
+		source.RolledOutPods(2)
 		for _, instant := range instants() {
 			Expect(len(instant.ReadyPods("cat"))).To(BeNumerically(">=", 2))
 		}
@@ -179,7 +171,7 @@ var _ = Describe("Availability", Simulated, func() {
 			source := ns.CreateReadySource("cat", WithPodConfig(ns.OnOwnNodes()))
 			source.AllowReplicas(replicas)
 			ns.CreatePolicy(`defaults: %s`, defaults)
-			pods := rolledOutPods(source, replicas)
+			pods := source.RolledOutPods(replicas)
 			Eventually(budget).WithArguments(ctx).Should(keeps(1, int32(replicas)))
 
 			source.AllowGaps()
@@ -200,7 +192,7 @@ var _ = Describe("Availability", Simulated, func() {
 
 			By("protecting the pods again afterwards")
 			EditNode(node, NodeCordoned(false))
-			rolledOutPods(source, replicas)
+			source.RolledOutPods(replicas)
 			Eventually(budget).WithArguments(ctx).Should(And(keeps(1, int32(replicas)), HaveField("Annotations", BeEmpty())))
 		},
 		Entry("for a protected pod, across a restart", `{protectFromDrain: true}`, 1, true),

@@ -99,6 +99,10 @@ var _ = It("With only the rights and flags of the install file, the controller l
 		s.Spec = operatorsv1alpha1.CatalogSourceSpec{SourceType: operatorsv1alpha1.SourceTypeConfigmap, ConfigMap: "bundles"}
 	})
 	Eventually(configMap.Status).Should(BeStalled(v1alpha1.ReasonConfigMapUnavailable, "rbac.configMapSources=true"))
+	const withItsConfigMap = `{apiVersion: v1, kind: ConfigMap, metadata: {name: bundles}}
+---
+{apiVersion: operators.coreos.com/v1alpha1, kind: CatalogSource, metadata: {name: configmap}, spec: {sourceType: configmap, configMap: bundles}}`
+	Expect(ns.CLIWithInput(withItsConfigMap, "plan", "-f", "-", "--controller-namespace="+home)).To(ExitWith(3, "rbac.configMapSources=true"))
 
 	By("naming the one that tiers need")
 	policy.Patch(`{defaults: {priorityClassName: null}, priorityTiers: {}}`)

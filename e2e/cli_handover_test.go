@@ -7,6 +7,8 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"github.com/onsi/gomega/gexec"
 	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -55,6 +57,23 @@ var _ = Describe("The command line: adopt and release", func() {
 		Expect(source.Status().Conditions).To(BeEmpty())
 		Expect(source.Raw().Object["spec"]).To(Equal(before.Object["spec"]))
 		Expect(source.Raw().GetAnnotations()).To(Equal(before.GetAnnotations()))
+	})
+
+	It("does not call a release under Recreate done while OLM has no pod", Simulated, func() {
+		ns.StartPublishingController("--manage=delegated")
+		source := ns.CreateSource("cat", WithAnnotation(v1alpha1.AnnotationConfig, "strategy: Recreate"))
+		Expect(ns.CLI("adopt", "cat")).To(ExitWith(0))
+
+		source.AllowGaps()
+		output := gbytes.NewBuffer()
+		release, err := gexec.Start(ns.CLICommand("release", "cat"), output, output)
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(func() { release.Kill() })
+		Eventually(output).Should(gbytes.Say("(?s)the catalog is down until.*the source is OLM's"))
+
+		olms := source.AsOLM().StartPod()
+		Eventually(release).Should(gexec.Exit(0))
+		Expect(output).To(gbytes.Say("pod %s: Ready", olms.Name))
 	})
 
 	It("moves an image template and restores it, with a real image in spec.image", Simulated, func() {

@@ -86,6 +86,41 @@ var _ = Describe("The command line: status, plan and render", func() {
 		Expect(policy.Do(ctx).Error()).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
 	})
 
+	It("says that replicas would be replaced in turn", func() {
+		ns.StartPublishingController()
+		source := ns.CreateReadySource("cat")
+		source.AllowReplicas(2)
+		source.Annotate(v1alpha1.AnnotationConfig, "replicas: 2")
+		pods := source.RolledOutPods(2)
+
+		Expect(plan(sourceFile("cat", `catalogpod.dev/config: "replicas: 2"`, "memoryTarget: 1G"))).To(ExitWith(0,
+			"would start 2 pods and stop ", pods[0].Name, pods[1].Name, ", one at a time"))
+	})
+
+	It("foresees the stall of a delegated source that loses its image", func() {
+		ns.StartPublishingController("--manage=delegated")
+		source := ns.CreateSource("cat")
+		Expect(ns.CLI("adopt", "cat")).To(ExitWith(0))
+		at := func(address string) string {
+			return strings.Replace(sourceFile("cat", "", ""), fmt.Sprintf("image: %q", Image("v1")), "address: "+address, 1)
+		}
+		Expect(plan(at("elsewhere.test:50051"))).To(ExitWith(0, "served by someone else"))
+		Expect(plan(at("cat." + ns.Name + ".svc:50051"))).To(ExitWith(3, "no pod would change", "InvalidSpec", "there is no image"))
+
+		source.Patch(`{"metadata": {"annotations": {%q: null}}}`, v1alpha1.AnnotationImage)
+		Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonInvalidSpec, "there is no image"))
+	})
+
+	It("counts OLM's poll pod, and says when it may not read nodes", func() {
+		ns.StartPublishingController("--manage=delegated")
+		source := ns.CreateSource("cat")
+		poll := source.AsOLM().StartPollPod()
+		Expect(ns.CLI("status", "cat")).To(ExitWith(0, poll.Name+" check"))
+
+		Expect(ns.CLI("adopt", "cat")).To(ExitWith(0))
+		Expect(ns.CLI("wait", "cat", ns.AsReaderWithout("nodes"))).To(ExitWith(0, "may not read nodes"))
+	})
+
 	It("carries a stall that the file would not end", func() {
 		ns.StartPublishingController()
 		source := ns.CreateSource("cat")

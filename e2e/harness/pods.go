@@ -41,6 +41,16 @@ func (s *Source) RolledOutPod() *corev1.Pod {
 	return s.ReplacementOf(&corev1.Pod{})
 }
 
+// RolledOutPods waits until the source is rolled out with n pods, all of them serving.
+func (s *Source) RolledOutPods(n int) []*corev1.Pod {
+	GinkgoHelper()
+	Eventually(func(g Gomega) {
+		g.Expect(s.Status()).To(BeRolledOut())
+		g.Expect(NamesOf(s.ServingPods())).To(And(HaveLen(n), Equal(NamesOf(s.Pods()))))
+	}).Should(Succeed())
+	return s.Pods()
+}
+
 // ReplacementOf waits until the source is rolled out to one pod other than old, and returns it.
 func (s *Source) ReplacementOf(old *corev1.Pod) *corev1.Pod {
 	GinkgoHelper()

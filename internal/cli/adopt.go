@@ -12,6 +12,7 @@ import (
 	"github.com/catalogpod/catalogpod/internal/handover"
 	"github.com/catalogpod/catalogpod/internal/inspect"
 	"github.com/catalogpod/catalogpod/internal/manifest"
+	"github.com/catalogpod/catalogpod/internal/names"
 	"github.com/catalogpod/catalogpod/internal/objects"
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
@@ -50,7 +51,7 @@ func adoptFiles(cmd *cobra.Command, paths []string, namespace string, kubernetes
 		if src.Namespace == "" && src.Kind == source.KindImage && !src.Delegated {
 			return written.From.Errorf("metadata", "spec.address must name the source's namespace: set metadata.namespace, or give -n")
 		}
-		service := objects.Service(src, objects.ServiceState{}).New(src, inspect.ServiceNames(src, kubernetes)[0])
+		service := objects.Service(src, objects.ServiceState{}).New(src, names.ServiceOn(kubernetes, src.Name)[0])
 		switch edit, err := handover.Adopt(src, service); {
 		case errors.Is(err, handover.ErrNotApplicable):
 			warn(written.From.Errorf("", "%s is left as it is: %s", src.Name, err).Error())

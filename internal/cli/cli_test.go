@@ -144,9 +144,7 @@ func TestTheManualHasEveryCommandAndFlag(t *testing.T) {
 		for _, firstCell := range regexp.MustCompile(`(?m)^\| [^|]+`).FindAllString(section, -1) {
 			flags = append(flags, regexp.MustCompile(`--[a-z-]+`).FindAllString(firstCell, -1)...)
 		}
-		for name := range strings.SplitSeq(title, ", ") {
-			documented[name] = flags
-		}
+		documented[title] = flags
 	}
 
 	root := rootCommand("catalogpod", nil)

@@ -37,10 +37,8 @@ func controllerCommand() *cobra.Command {
 			if err := errors.Join(checkControllerOptions(&options), startLogging(logLevel, logFormat)); err != nil {
 				return err
 			}
-			cluster, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, overrides).ClientConfig()
-			if clientcmd.IsEmptyConfig(err) {
-				return errors.New("no cluster is configured: set --kubeconfig or KUBECONFIG")
-			} else if err != nil {
+			cluster, err := serverOf(clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, overrides))
+			if err != nil {
 				return err
 			}
 			options.Version = buildVersion()
@@ -75,8 +73,8 @@ func controllerCommand() *cobra.Command {
 
 func checkControllerOptions(options *controller.Options) error {
 	for _, namespace := range options.Namespaces {
-		if len(validation.IsDNS1123Label(namespace)) > 0 {
-			return fmt.Errorf("--namespaces: %q is not a namespace's name", namespace)
+		if err := checkNamespace(namespace); err != nil {
+			return fmt.Errorf("--namespaces: %w", err)
 		}
 	}
 	switch render := options.Render; {

@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/catalogpod/catalogpod/internal/handover"
-	"github.com/catalogpod/catalogpod/internal/inspect"
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
@@ -140,30 +139,4 @@ func (h *handoverCommand) await(ctx context.Context, s *session, key client.Obje
 		return nil
 	}
 	return s.await(ctx, key, deadline, h.goal)
-}
-
-func releaseCommand() *cobra.Command {
-	h := &handoverCommand{done: "released", edit: releaseEdit, goal: handedBack}
-	return h.attach(&cobra.Command{Use: "release (NAME | --all)", Short: "Hand a source back to OLM, with no gap"})
-}
-
-func releaseEdit(ctx context.Context, s *session, object *source.Object) (*handover.Edit, error) {
-	src, _ := source.Decode(object)
-	service, err := s.ServiceOf(ctx, src)
-	if err != nil {
-		return nil, err
-	}
-	kubernetes, err := s.KubernetesVersion()
-	if err != nil {
-		return nil, err
-	}
-	return handover.Release(src, service, kubernetes)
-}
-
-// handedBack also ends when the source is Ready, since under --manage=all it stays ours.
-func handedBack(src *inspect.Source, verdict inspect.Verdict) (bool, error) {
-	if src.Untouched() {
-		return true, nil
-	}
-	return rolledOut(src, verdict)
 }

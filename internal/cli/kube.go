@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // as in kubectl
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -59,10 +60,8 @@ func (k *kubeFlags) connect(cmd *cobra.Command) (*session, error) {
 	klog.SetLogger(logr.Discard())
 
 	kubeconfig := k.config()
-	server, err := kubeconfig.ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("no cluster is configured: set --kubeconfig or KUBECONFIG")
-	} else if err != nil {
+	server, err := serverOf(kubeconfig)
+	if err != nil {
 		return nil, err
 	}
 	s := &session{out: newPrinter(cmd.OutOrStdout()), err: newPrinter(cmd.ErrOrStderr())}
@@ -75,6 +74,14 @@ func (k *kubeFlags) connect(cmd *cobra.Command) (*session, error) {
 	server.QPS, server.WarningHandler, server.UserAgent = -1, s.err, "catalogpod-cli/"+buildVersion()
 	s.Cluster, err = inspect.Connect(cmd.Context(), server, k.controllerNamespace, s.err.warn)
 	return s, err
+}
+
+func serverOf(kubeconfig clientcmd.ClientConfig) (*rest.Config, error) {
+	server, err := kubeconfig.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no cluster is configured: set --kubeconfig or KUBECONFIG")
+	}
+	return server, err
 }
 
 func (s *session) key(arg string) client.ObjectKey {

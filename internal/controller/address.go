@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/catalogpod/catalogpod/internal/gather"
 	"github.com/catalogpod/catalogpod/internal/objects"
 	"github.com/catalogpod/catalogpod/internal/status"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
@@ -21,9 +22,8 @@ func (p *pass) leaveToAddress(ctx context.Context) (*status.Report, error) {
 		if len(p.pods) == 0 && !p.hasServed(service) {
 			return external, nil // what OLM left behind is what serves
 		}
-		// Most likely a delegated source that has lost its annotation.
-		return p.hold(ctx, service, v1alpha1.ReasonInvalidSpec,
-			"spec.address is this source's own Service, but there is no image: set the "+v1alpha1.AnnotationImage+" annotation or spec.image")
+		lost := gather.LostImage()
+		return p.hold(ctx, service, lost.Reason, lost.Message)
 	}
 
 	p.memory.lastServed = ""

@@ -1,16 +1,15 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/catalogpod/catalogpod/internal/gather"
+	"github.com/catalogpod/catalogpod/internal/names"
 	"github.com/catalogpod/catalogpod/internal/objects"
 	"github.com/catalogpod/catalogpod/internal/observe"
 	"github.com/catalogpod/catalogpod/internal/served"
@@ -41,7 +40,7 @@ func (p *pass) handBack(ctx context.Context) (*status.Report, error) {
 			return nil, err
 		}
 		if p.awaitsOLMPod(service) {
-			p.wakeBy(p.now.Add(maxRetryDelay / 3)) // in case the cache cannot see OLM's pod
+			p.wakeBy(p.now.Add(recheckDelay)) // in case the cache cannot see OLM's pod
 			return p.hold(ctx, service, v1alpha1.ReasonHandingBack, "the source is OLM's again, and our pod serves until OLM's is Ready"+p.whyOLMIsLate())
 		}
 		if service, err = p.returnService(ctx, service); err != nil {
@@ -75,14 +74,10 @@ func (p *pass) passOnSecrets(ctx context.Context) error {
 
 // awaitsOLMPod is false under Recreate, where OLM's pod may have no room beside ours.
 func (p *pass) awaitsOLMPod(service *corev1.Service) bool {
-	if len(p.pods) == 0 || !p.selectsOurs(service) || slices.ContainsFunc(p.olmPods, olmPodReady) {
+	if len(p.pods) == 0 || !p.selectsOurs(service) || slices.ContainsFunc(p.olmPods, observe.ServesForOLM) {
 		return false
 	}
-	strategy := p.src.Config.Strategy
-	if record := served.Parse(service.Annotations[v1alpha1.AnnotationLastServed]); record != nil {
-		strategy = cmp.Or(strategy, record.Strategy)
-	}
-	return strategy != v1alpha1.StrategyRecreate
+	return !served.Recreates(p.src, service)
 }
 
 func (p *pass) whyOLMIsLate() string {
@@ -93,26 +88,6 @@ func (p *pass) whyOLMIsLate() string {
 		return ". Its " + problem.Message
 	}
 	return ""
-}
-
-// hold keeps up the pods that serve, and changes nothing else.
-func (p *pass) hold(ctx context.Context, service *corev1.Service, reason v1alpha1.Reason, message string) (*status.Report, error) {
-	set, err := p.prepare(ctx, nil, service)
-	if err != nil {
-		return nil, err
-	}
-	// A source that we served with no OLM about has yet to get the label that makes OLM keep its Service.
-	if p.selectsOurs(service) {
-		if _, err := ensure(ctx, p, objects.Service(p.src, objects.ServiceState{Name: service.Name})); err != nil {
-			return nil, err
-		}
-	}
-	next, err := set.step(ctx, true)
-	if err != nil {
-		return nil, err
-	}
-	serving := next.Serving && p.selectsOurs(service) || p.olmServes(service)
-	return &status.Report{Reason: reason, Message: message, Serving: serving}, p.keepBudget(ctx, set, true)
 }
 
 // returnService also forgets what last served: by a later takeover, OLM may serve something newer.
@@ -147,7 +122,7 @@ func (p *pass) removePods(ctx context.Context) (bool, error) {
 
 func (p *pass) removeWhatOLMDoesNotUse(ctx context.Context, service *corev1.Service) error {
 	var err error
-	if service != nil && service.Name != strings.ReplaceAll(p.src.Name, ".", "-") && !objects.Reaches(p.src.Address, service) {
+	if service != nil && service.Name != names.OLMService(p.src.Name) && !objects.Reaches(p.src.Address, service) {
 		err = p.delete(ctx, service, false)
 	}
 	// OLM uses an object's first name, and any other is a substitute of ours.

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/catalogpod/catalogpod/internal/gather"
 	"github.com/catalogpod/catalogpod/internal/names"
-	"github.com/catalogpod/catalogpod/internal/objects"
 	"github.com/catalogpod/catalogpod/internal/plan"
 	"github.com/catalogpod/catalogpod/internal/served"
 	"github.com/catalogpod/catalogpod/internal/status"
@@ -28,7 +28,7 @@ func (p *pass) judge(ctx context.Context, set *podSet, service *corev1.Service, 
 		report.Subject, report.Warnings = status.Subject(p.src, &set.wanted.Pod.Content, set.wanted.hash), append(set.warnings(), p.strays(ctx)...)
 		report.PollFailure = p.lastPollFailure(report.Subject)
 	}
-	switch problem := cmp.Or(held, p.addressMismatch(service), next.Problem); {
+	switch problem := cmp.Or(held, gather.AddressMismatch(p.src, service), next.Problem); {
 	case problem != nil:
 		report.Reason, report.Message = problem.Reason, text.Line(problem.Message, status.MaxMessage-len(recreateAdvice))
 		if held == nil {
@@ -44,16 +44,6 @@ func (p *pass) judge(ctx context.Context, set *podSet, service *corev1.Service, 
 		report.Reason, report.Message = v1alpha1.ReasonRolledOut, fmt.Sprintf("%d pods are Ready", set.wanted.Replicas)
 	}
 	return report
-}
-
-func (p *pass) addressMismatch(service *corev1.Service) *plan.Problem {
-	if !p.src.Delegated || service == nil || objects.Reaches(p.src.Address, service) {
-		return nil
-	}
-	return &plan.Problem{
-		Reason:  v1alpha1.ReasonAddressMismatch,
-		Message: fmt.Sprintf("spec.address is %.256q, so OLM does not dial our pods: set it to %s", p.src.Address, objects.Address(service.Namespace, service.Name)),
-	}
 }
 
 const recreateAdvice = ". If there is no room for a pod beside the old one, set `strategy: Recreate` in the " +

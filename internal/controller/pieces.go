@@ -89,7 +89,7 @@ func (p *pass) refuse(message string) {
 	if p.refused == nil {
 		p.refused = &plan.Problem{Reason: v1alpha1.ReasonObjectRefused, Message: message}
 	}
-	p.wakeBy(p.now.Add(maxRetryDelay / 3))
+	p.wakeBy(p.now.Add(recheckDelay))
 }
 
 func isNil(object client.Object) bool { return reflect.ValueOf(object).IsNil() }

@@ -204,7 +204,7 @@ func (s *podSet) Promote(ctx context.Context, check plan.Pod) error {
 // substitute, of the account whose name it could not have.
 func (p *pass) accountSecrets(ctx context.Context, t *template) ([]string, error) {
 	secrets := t.account.ImagePullSecrets
-	if first := objects.Account(p.src, kindOf(t.Settings)).Names[0]; first != t.account.Name {
+	if first := objects.AccountFor(p.src, &t.Pod.Content).Names[0]; first != t.account.Name {
 		var other corev1.ServiceAccount
 		if err := p.api.Get(ctx, client.ObjectKey{Namespace: p.src.Namespace, Name: first}, &other); client.IgnoreNotFound(err) != nil {
 			return nil, err

@@ -98,7 +98,7 @@ func (r *policyReconciler) Reconcile(ctx context.Context, request ctrl.Request) 
 		report = &status.Report{Reason: v1alpha1.ReasonInvalidPolicy, Message: (&resolve.Error{Fields: errs}).Error()}
 	} else if err := r.keepTiers(ctx, policy, classes, count); err != nil {
 		report = &status.Report{Reason: v1alpha1.ReasonObjectRefused, Message: err.Error()}
-		result.RequeueAfter = maxRetryDelay / 3
+		result.RequeueAfter = recheckDelay
 	} else {
 		report.Warnings = tierWarnings(policy, classes.DefaultValue())
 	}

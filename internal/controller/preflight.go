@@ -15,7 +15,7 @@ import (
 )
 
 // preflight fails early, in one line, on what would otherwise be retried for ever. It also finds the optional rights.
-func preflight(ctx context.Context, cluster *rest.Config, options *Options) (*versionCache, error) {
+func preflight(ctx context.Context, cluster *rest.Config, options *Options) (*config.VersionCache, error) {
 	cluster = rest.CopyConfig(cluster)
 	cluster.Timeout = 15 * time.Second
 	kube, err := kubernetes.NewForConfig(cluster)
@@ -51,7 +51,7 @@ func preflight(ctx context.Context, cluster *rest.Config, options *Options) (*ve
 	can.ReadSecrets = r.lacking(ctx, served, "get", "secrets") == ""
 	can.ServeConfigMaps = options.Mode == config.ModeAll && // beside OLM they are OLM's
 		r.lacking(ctx, served, "watch", "configmaps", "roles.rbac.authorization.k8s.io", "rolebindings.rbac.authorization.k8s.io") == ""
-	return &versionCache{server: kube.Discovery()}, r.err
+	return &config.VersionCache{Server: kube.Discovery()}, r.err
 }
 
 // rights asks the API server what the controller may do, until something goes wrong.

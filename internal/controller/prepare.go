@@ -74,19 +74,12 @@ func (p *pass) fallback(ctx context.Context, wanted *template) (*template, error
 // template returns nil if the pod's account was refused.
 func (p *pass) template(ctx context.Context, settings *resolve.Settings, record *served.Record) (*template, error) {
 	p.classes = append(p.classes, settings.Pod.PriorityClassName)
-	account, err := ensure(ctx, p, objects.Account(p.src, kindOf(settings)))
+	account, err := ensure(ctx, p, objects.AccountFor(p.src, &settings.Pod.Content))
 	if account == nil {
 		return nil, err
 	}
 	pod := render.Pod(p.src, &settings.Pod, account.Name, p.config.Render)
 	return &template{Settings: settings, record: record, account: account, pod: pod, hash: pod.Labels[v1alpha1.LabelHash]}, err
-}
-
-func kindOf(settings *resolve.Settings) source.Kind {
-	if settings.Pod.ConfigMap != "" {
-		return source.KindConfigMap
-	}
-	return source.KindImage
 }
 
 // allowConfigMaps lets the ConfigMap server read what these templates serve.

@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -96,7 +95,7 @@ func (s *sourceEvents) Delete(ctx context.Context, e event.DeleteEvent, q queue)
 
 func unsettled(src *source.Object, ready *metav1.Condition) bool {
 	image := src.Annotations[v1alpha1.AnnotationImage]
-	if ready.ObservedGeneration != src.Generation || image != "" && !strings.HasPrefix(ready.Message, image+",") {
+	if ready.ObservedGeneration != src.Generation || image != "" && !status.NamesImage(ready.Message, image) {
 		return true
 	}
 	return ready.Status != metav1.ConditionTrue && ready.Reason != string(v1alpha1.ReasonWaitingForTurn)

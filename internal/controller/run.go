@@ -54,7 +54,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	ctrl.Log.Info("Starting", "manage", options.Mode, "version", options.Version, "namespaces", options.Namespaces,
 		"drainDelay", options.Render.DrainDelay.String(), "can", options.Can)
 
-	kubernetes, err := versions.get()
+	kubernetes, err := versions.Get()
 	if err != nil {
 		return fmt.Errorf("asking for the Kubernetes version: %w", err)
 	}
@@ -70,7 +70,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	summaries := &fleet.Summaries{}
 	sources := &sourceReconciler{
 		config:     &options.Controller,
-		cache:      &gather.Reader{Reader: mgr.GetCache(), Config: &options.Controller, KubernetesVersion: versions.get},
+		cache:      &gather.Reader{Reader: mgr.GetCache(), Config: &options.Controller, KubernetesVersion: versions.Get},
 		api:        api,
 		events:     mgr.GetEventRecorder("catalogpod"),
 		registries: poll.NewRegistries(options.PollRegistries),

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/catalogpod/catalogpod/internal/gather"
 	"github.com/catalogpod/catalogpod/internal/objects"
+	"github.com/catalogpod/catalogpod/internal/observe"
 	"github.com/catalogpod/catalogpod/internal/plan"
 	"github.com/catalogpod/catalogpod/internal/status"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
@@ -69,6 +69,26 @@ func (p *pass) serve(ctx context.Context) (*status.Report, error) {
 	return p.judge(ctx, set, service, cmp.Or(held, p.refused), &next), nil
 }
 
+// hold keeps up the pods that serve, and changes nothing else.
+func (p *pass) hold(ctx context.Context, service *corev1.Service, reason v1alpha1.Reason, message string) (*status.Report, error) {
+	set, err := p.prepare(ctx, nil, service)
+	if err != nil {
+		return nil, err
+	}
+	// A source that we served with no OLM about has yet to get the label that makes OLM keep its Service.
+	if p.selectsOurs(service) {
+		if _, err := ensure(ctx, p, objects.Service(p.src, objects.ServiceState{Name: service.Name})); err != nil {
+			return nil, err
+		}
+	}
+	next, err := set.step(ctx, true)
+	if err != nil {
+		return nil, err
+	}
+	serving := next.Serving && p.selectsOurs(service) || p.olmServes(service)
+	return &status.Report{Reason: reason, Message: message, Serving: serving}, p.keepBudget(ctx, set, true)
+}
+
 // findService returns the source's Service as the cache has it, or nil.
 func (p *pass) findService(ctx context.Context) (*corev1.Service, error) {
 	return gather.Owned(ctx, p.cache, p.src, objects.Service(p.src, objects.ServiceState{}))
@@ -95,7 +115,7 @@ func (p *pass) keepService(ctx context.Context, set *podSet, service *corev1.Ser
 	}
 	state := objects.ServiceState{
 		LastServed: p.memory.lastServed, Ready: set.serving(), Now: p.now,
-		HasOLMPods: len(p.olmPods) > 0, OLMReady: slices.ContainsFunc(p.olmPods, olmPodReady),
+		HasOLMPods: len(p.olmPods) > 0, OLMReady: slices.ContainsFunc(p.olmPods, observe.ServesForOLM),
 	}
 	if last := p.status.RegistryServiceStatus; last != nil {
 		state.Name = last.ServiceName
@@ -105,22 +125,4 @@ func (p *pass) keepService(ctx context.Context, set *podSet, service *corev1.Ser
 		status.SetService(p.status, service)
 	}
 	return service, err
-}
-
-// tierPatience is how long the class of a new tier may be missing before that counts as a fault.
-const tierPatience = 10 * time.Second
-
-// awaitTier spares a source a refusal while the policy's reconciler is creating its class.
-func (p *pass) awaitTier(set *podSet) *plan.Problem {
-	class := set.wanted.Pod.PriorityClassName
-	if !p.config.Can.KeepTiers || p.facts.Classes.Find(class) != nil || p.facts.Tier(class) == nil {
-		p.memory.awaitingTierSince = time.Time{}
-		return nil
-	}
-	p.memory.awaitingTierSince = cmp.Or(p.memory.awaitingTierSince, p.now)
-	if until := p.memory.awaitingTierSince.Add(tierPatience); p.now.Before(until) {
-		p.wakeBy(until)
-		return &plan.Problem{Reason: v1alpha1.ReasonRollingOut, Message: "waiting for PriorityClass " + class + " to be created"}
-	}
-	return nil
 }

@@ -151,7 +151,7 @@ func (p *pass) gather(ctx context.Context) (err error) {
 		return err
 	}
 	if p.facts.KubernetesVersion != nil {
-		p.wakeBy(p.now.Add(versionTTL))
+		p.wakeBy(p.now.Add(config.VersionTTL))
 	}
 	return nil
 }

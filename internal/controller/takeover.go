@@ -3,17 +3,14 @@ package controller
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/catalogpod/catalogpod/internal/gather"
-	"github.com/catalogpod/catalogpod/internal/names"
 	"github.com/catalogpod/catalogpod/internal/objects"
 	"github.com/catalogpod/catalogpod/internal/observe"
 	"github.com/catalogpod/catalogpod/internal/status"
@@ -23,26 +20,16 @@ import (
 
 // listOLMPods asks the API server for OLM's pods that are not terminating. Older versions of OLM do not label them for our cache.
 func (p *pass) listOLMPods(ctx context.Context) error {
-	p.olmPods = nil
-	for _, label := range []string{v1alpha1.LabelOLMSource, observe.LabelOLMPoll} {
-		_, pods, err := gather.Pods(ctx, p.api, p.src, client.MatchingLabels{label: names.Label(p.src.Name)})
-		if err != nil {
-			return fmt.Errorf("listing OLM's pods: %w", err)
-		}
-		p.olmPods = append(p.olmPods, slices.DeleteFunc(pods, terminating)...)
-	}
-	return nil
+	pods, err := gather.OLMPods(ctx, p.api, p.src)
+	p.olmPods = slices.DeleteFunc(pods, terminating)
+	return err
 }
 
 func terminating(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }
 
-func olmPodReady(pod *corev1.Pod) bool {
-	return observe.Ready(pod) && !terminating(pod) && pod.Labels[v1alpha1.LabelOLMSource] != ""
-}
-
 // olmServes says whether a Ready pod of OLM's is behind the Service.
 func (p *pass) olmServes(service *corev1.Service) bool {
-	return service != nil && !objects.SelectsOurs(p.src, service) && slices.ContainsFunc(p.olmPods, olmPodReady)
+	return service != nil && !objects.SelectsOurs(p.src, service) && slices.ContainsFunc(p.olmPods, observe.ServesForOLM)
 }
 
 // retireOLMPods ends a takeover. OLM's pods have no preStop, so they get the drain delay here, after the selector has changed.

@@ -1,16 +1,19 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/catalogpod/catalogpod/internal/observe"
+	"github.com/catalogpod/catalogpod/internal/plan"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/resolve"
 )
@@ -72,4 +75,22 @@ func tierWarnings(policy *v1alpha1.CatalogPodPolicy, defaultPriority int32) []st
 	default:
 		return nil
 	}
+}
+
+// tierPatience is how long the class of a new tier may be missing before that counts as a fault.
+const tierPatience = 10 * time.Second
+
+// awaitTier spares a source a refusal while the policy's reconciler is creating its class.
+func (p *pass) awaitTier(set *podSet) *plan.Problem {
+	class := set.wanted.Pod.PriorityClassName
+	if !p.config.Can.KeepTiers || p.facts.Classes.Find(class) != nil || p.facts.Tier(class) == nil {
+		p.memory.awaitingTierSince = time.Time{}
+		return nil
+	}
+	p.memory.awaitingTierSince = cmp.Or(p.memory.awaitingTierSince, p.now)
+	if until := p.memory.awaitingTierSince.Add(tierPatience); p.now.Before(until) {
+		p.wakeBy(until)
+		return &plan.Problem{Reason: v1alpha1.ReasonRollingOut, Message: "waiting for PriorityClass " + class + " to be created"}
+	}
+	return nil
 }

@@ -33,6 +33,8 @@ const (
 	reconcileTimeout = time.Minute
 	// maxRetryDelay bounds the wait for a cure that no watch announces.
 	maxRetryDelay = 30 * time.Second
+	// recheckDelay is that wait where the cause is known, and no back-off applies.
+	recheckDelay = 10 * time.Second
 )
 
 func controllerOptions(workers int) controller.Options {

@@ -74,6 +74,16 @@ func (r *Reader) Facts(ctx context.Context, src *source.Source) (*Facts, error) 
 	return f, nil
 }
 
+// ForgetUnreadable drops supposed facts that the controller would have no right to read.
+func (f *Facts) ForgetUnreadable() {
+	if !f.can.ServeConfigMaps {
+		f.ConfigMap = nil
+	}
+	if !f.can.ReadPolicies {
+		f.Policies = nil
+	}
+}
+
 // Policies lists them all.
 func (r *Reader) Policies(ctx context.Context) ([]v1alpha1.CatalogPodPolicy, error) {
 	if !r.Config.Can.ReadPolicies {

@@ -2,6 +2,7 @@ package gather
 
 import (
 	"context"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -9,6 +10,7 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/catalogpod/catalogpod/internal/names"
 	"github.com/catalogpod/catalogpod/internal/objects"
 	"github.com/catalogpod/catalogpod/internal/observe"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
@@ -55,4 +57,17 @@ func Pods(ctx context.Context, reader client.Reader, src *source.Source, options
 		}
 	}
 	return ours, olms, nil
+}
+
+// OLMPods lists the pods that OLM has made for the source, to serve it or to poll.
+func OLMPods(ctx context.Context, reader client.Reader, src *source.Source) ([]*corev1.Pod, error) {
+	var all []*corev1.Pod
+	for _, label := range []string{v1alpha1.LabelOLMSource, observe.LabelOLMPoll} {
+		_, pods, err := Pods(ctx, reader, src, client.MatchingLabels{label: names.Label(src.Name)})
+		if err != nil {
+			return nil, fmt.Errorf("listing OLM's pods: %w", err)
+		}
+		all = append(all, pods...)
+	}
+	return all, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/catalogpod/catalogpod/internal/names"
 	"github.com/catalogpod/catalogpod/internal/objects"
+	"github.com/catalogpod/catalogpod/internal/served"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/resolve"
 	"github.com/catalogpod/catalogpod/pkg/source"
@@ -83,13 +84,16 @@ func Release(src *source.Source, service *corev1.Service, kubernetes *version.Ve
 		}
 	}
 
-	switch olms := names.Service(src.Name)[0]; {
+	switch olms := names.OLMService(src.Name); {
 	case !objects.Reaches(src.Address, service) && !src.Delegated: // not an address that adopting set
 	case !objects.Reaches(src.Address, service) || service.Name == olms:
 		edit.Spec["address"] = nil
 	default:
 		edit.Warnings = append(edit.Warnings, fmt.Sprintf(
 			"spec.address stays, because the catalog's Service is %s. OLM will replace any Service named %s with its own", service.Name, olms))
+	}
+	if served.Recreates(src, service) {
+		edit.Warnings = append(edit.Warnings, "the strategy is Recreate, so beside OLM the catalog is down until OLM's pod is Ready")
 	}
 	if src.Annotations[v1alpha1.AnnotationConfig] != "" {
 		edit.Warnings = append(edit.Warnings, "OLM ignores the "+v1alpha1.AnnotationConfig+" annotation")

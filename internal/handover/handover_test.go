@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/catalogpod/catalogpod/internal/handover"
+	"github.com/catalogpod/catalogpod/internal/names"
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
@@ -75,6 +76,16 @@ func TestReleaseKeepsTheAddressOfAServiceThatOLMWouldNotFind(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(edit.Spec).NotTo(HaveKey("address"))
 	g.Expect(edit.Warnings).To(ConsistOf(ContainSubstring("spec.address stays")))
+}
+
+func TestReleaseKeepsTheAddressOfASourceNamedKubernetes(t *testing.T) {
+	g, ours := NewWithT(t), names.Service("kubernetes")[0]
+	src := decode(g, object(`"catalogpod.dev/image": "r:1"`, `"address": "`+ours+`.demo.svc:50051"`))
+	src.Name = "kubernetes"
+	edit, err := handover.Release(src, service(ours), kubernetes)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(edit.Spec).NotTo(HaveKey("address"))
+	g.Expect(edit.Warnings).To(ConsistOf(ContainSubstring("OLM will replace any Service named kubernetes with")))
 }
 
 func TestRefusals(t *testing.T) {

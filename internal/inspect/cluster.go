@@ -4,7 +4,6 @@ package inspect
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -42,7 +41,7 @@ func Connect(ctx context.Context, server *rest.Config, controllerNamespace strin
 		return nil, err
 	}
 	c := &Cluster{Client: api, controllerNamespace: controllerNamespace, warn: warn}
-	c.KubernetesVersion = sync.OnceValues(func() (*version.Version, error) { return config.KubernetesVersion(apis) })
+	c.KubernetesVersion = (&config.VersionCache{Server: apis}).Get
 
 	switch c.Config, c.ConfigErr = config.Published(ctx, api, controllerNamespace); {
 	case c.ConfigErr == nil:

@@ -2,11 +2,9 @@ package inspect
 
 import (
 	"context"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/version"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/catalogpod/catalogpod/internal/gather"
@@ -25,16 +23,9 @@ func (c *Cluster) ServiceOf(ctx context.Context, src *source.Source) (*corev1.Se
 	if err != nil {
 		return nil, err
 	}
-	piece.Names = ServiceNames(src, kubernetes)
+	piece.Names = names.ServiceOn(kubernetes, src.Name)
 	name, err := nameOf(ctx, c, src, piece)
 	return piece.New(src, name), err
-}
-
-// ServiceNames lists, best first, the names that this version of Kubernetes accepts. nil is the latest version.
-func ServiceNames(src *source.Source, kubernetes *version.Version) []string {
-	return slices.DeleteFunc(names.Service(src.Name), func(name string) bool {
-		return kubernetes != nil && kubernetes.LessThan(version.MajorMinor(1, 36)) && name != "" && name[0] <= '9'
-	})
 }
 
 // nameOf returns the name of the source's own object, or else the first that is free.

@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/catalogpod/catalogpod/internal/gather"
-	"github.com/catalogpod/catalogpod/internal/names"
 	"github.com/catalogpod/catalogpod/internal/objects"
 	"github.com/catalogpod/catalogpod/internal/observe"
 	"github.com/catalogpod/catalogpod/internal/plan"
@@ -66,6 +65,7 @@ func (v *View) Resolve(ctx context.Context, object *source.Object, suppose func(
 	}
 	if suppose != nil {
 		suppose(src, facts)
+		facts.ForgetUnreadable()
 	}
 	stored, _ := status.Of(object)
 	s := &Source{Source: src, Conditions: stored.Conditions, Manager: v.manager(src, stored.Conditions), Facts: facts, exact: v.exact(src, facts)}
@@ -98,13 +98,13 @@ func (v *View) Inspect(ctx context.Context, object *source.Object, suppose func(
 		}
 		s.Hash = s.Pod.Labels[v1alpha1.LabelHash]
 	}
-	if err := v.findLastServed(ctx, s); err != nil {
-		return nil, err
-	}
 	if s.Pods, _, err = gather.Pods(ctx, v, s.Source, client.MatchingLabels{v1alpha1.LabelOwner: string(s.UID)}); err != nil {
 		return nil, err
 	}
-	if _, s.OLMPods, err = gather.Pods(ctx, v, s.Source, client.MatchingLabels{v1alpha1.LabelOLMSource: names.Label(s.Name)}); err != nil {
+	if s.OLMPods, err = gather.OLMPods(ctx, v, s.Source); err != nil {
+		return nil, err
+	}
+	if err := v.readService(ctx, s); err != nil {
 		return nil, err
 	}
 	around := observe.Surroundings{Node: func(name string) observe.NodeState { return v.nodeState(ctx, name) }, Now: time.Now()}
@@ -117,12 +117,16 @@ func (v *View) Inspect(ctx context.Context, object *source.Object, suppose func(
 	return s, nil
 }
 
-func (v *View) findLastServed(ctx context.Context, s *Source) error {
+// readService needs the source's Pods.
+func (v *View) readService(ctx context.Context, s *Source) error {
 	service, err := gather.Owned(ctx, v, s.Source, objects.Service(s.Source, objects.ServiceState{}))
 	if service == nil {
 		return err
 	}
 	s.LastServed = served.Parse(service.Annotations[v1alpha1.AnnotationLastServed])
+	if s.Kind == source.KindAddress && objects.Reaches(s.Address, service) && (len(s.Pods) > 0 || s.LastServed != nil) {
+		s.Problem = gather.LostImage()
+	}
 	if settings := s.Facts.ResolveRecord(s.Source, s.LastServed); settings != nil {
 		pod, err := v.render(ctx, s.Source, settings)
 		if err != nil {
@@ -134,21 +138,19 @@ func (v *View) findLastServed(ctx context.Context, s *Source) error {
 }
 
 func (v *View) render(ctx context.Context, src *source.Source, settings *resolve.Settings) (*corev1.Pod, error) {
-	kind := source.KindImage
-	if settings.Pod.ConfigMap != "" {
-		kind = source.KindConfigMap
-	}
-	account, err := nameOf(ctx, v, src, objects.Account(src, kind))
+	account, err := nameOf(ctx, v, src, objects.AccountFor(src, &settings.Pod.Content))
 	return render.Pod(src, &settings.Pod, account, v.Config.Render), err
 }
 
-// nodeState counts a node that the user may not read as healthy.
 func (v *View) nodeState(ctx context.Context, name string) observe.NodeState {
 	var node corev1.Node
 	switch err := v.Get(ctx, client.ObjectKey{Name: name}, &node); {
 	case apierrors.IsNotFound(err):
 		return observe.NodeUnknown
 	case err != nil:
+		if apierrors.IsForbidden(err) {
+			v.warn("you may not read nodes, so they are taken to be healthy")
+		}
 		return observe.NodeHealthy
 	default:
 		return observe.Node(&node)

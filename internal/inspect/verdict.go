@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -84,7 +83,7 @@ func (s *Source) Verdict() Verdict {
 		return verdict
 	}
 
-	hash := subjectHash(verdict.Message)
+	hash := status.SubjectHash(verdict.Message)
 	if hash == "" && s.standsWithoutSubject(verdict) {
 		return verdict
 	}
@@ -92,16 +91,6 @@ func (s *Source) Verdict() Verdict {
 		return pending
 	}
 	return verdict
-}
-
-// subject matches the end of what status.Subject writes.
-var subject = regexp.MustCompile(`, hash ([0-9a-f]{16}): `)
-
-func subjectHash(message string) string {
-	if match := subject.FindStringSubmatch(message); match != nil {
-		return match[1]
-	}
-	return ""
 }
 
 // standsWithoutSubject says whether a report that names no hash can be about settings that we could resolve.

@@ -5,11 +5,13 @@ package names
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/version"
 )
 
 // Label is a label value that stands for the source alone: its name, if that fits.
@@ -21,9 +23,12 @@ func Label(source string) string {
 	return source[:40] + "_" + digest(source, 22)
 }
 
+// OLMService is the only name that OLM gives a source's Service.
+func OLMService(source string) string { return strings.ReplaceAll(source, ".", "-") }
+
 // Service lists the names to try for the Service, best first.
 func Service(source string) []string {
-	olms := strings.ReplaceAll(source, ".", "-")
+	olms := OLMService(source)
 	stem := cut(olms, 46)
 	if stem == "" || stem[0] <= '9' {
 		stem = "catalog-" + stem // Kubernetes before 1.36 refuses a leading digit
@@ -34,6 +39,13 @@ func Service(source string) []string {
 		return []string{ours}
 	}
 	return []string{olms, ours}
+}
+
+// ServiceOn is Service, less the names that this version of Kubernetes refuses. nil is the latest version.
+func ServiceOn(kubernetes *version.Version, source string) []string {
+	return slices.DeleteFunc(Service(source), func(name string) bool {
+		return kubernetes != nil && kubernetes.LessThan(version.MajorMinor(1, 36)) && name != "" && name[0] <= '9'
+	})
 }
 
 // WithSuffix lists the names to try for an object that is called after the source, best first.

@@ -10,6 +10,14 @@ import (
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
+// AccountFor is the Account of the pods that serve this content.
+func AccountFor(src *source.Source, content *source.Content) Piece[*corev1.ServiceAccount] {
+	if content.ConfigMap != "" {
+		return Account(src, source.KindConfigMap)
+	}
+	return Account(src, source.KindImage)
+}
+
 // Account is the ServiceAccount of a source's pods of one kind. Its pull secrets
 // are left to others: spec.secrets go on the pod, where removing one takes effect.
 func Account(src *source.Source, kind source.Kind) Piece[*corev1.ServiceAccount] {

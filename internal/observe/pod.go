@@ -108,6 +108,11 @@ func Ready(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodRunning && condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
 }
 
+// ServesForOLM says whether one of OLM's pods is Ready, and neither on its way out nor for a poll.
+func ServesForOLM(pod *corev1.Pod) bool {
+	return Ready(pod) && pod.DeletionTimestamp == nil && pod.Labels[v1alpha1.LabelOLMSource] != ""
+}
+
 // StillStarting says whether a change leaves a pod on its way to Ready, with nothing to act on or to report.
 // A check pod's never does: it is dropped as soon as its image is known.
 func StillStarting(before, after *corev1.Pod) bool {

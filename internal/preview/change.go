@@ -2,6 +2,7 @@ package preview
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -11,8 +12,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/catalogpod/catalogpod/internal/gather"
 	"github.com/catalogpod/catalogpod/internal/inspect"
-	"github.com/catalogpod/catalogpod/internal/objects"
 	"github.com/catalogpod/catalogpod/internal/observe"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/resolve"
@@ -65,6 +66,8 @@ func (p *planner) change(ctx context.Context, before *inspect.Source, object *so
 	switch {
 	case after.Manager == inspect.ManagerNone:
 		c.Hash, c.Effect = "", "no effect: the controller does not watch this namespace"
+	case after.Kind == source.KindAddress && after.Problem != nil:
+		c.Effect, c.Problem = "no pod would change", (*Problem)(after.Problem)
 	case after.Kind == source.KindAddress:
 		c.Stop, c.Effect = liveNames(after.Pods), "served by someone else, with no pod of ours"
 	case after.Manager == inspect.ManagerOLM && before != nil && before.Delegated:
@@ -101,9 +104,7 @@ func (p *planner) planPods(ctx context.Context, c *Change, after *inspect.Source
 		if err != nil {
 			return err
 		}
-		if !objects.Reaches(after.Address, service) {
-			c.Problem = &Problem{v1alpha1.ReasonAddressMismatch, "OLM would not dial the pods: set spec.address to " + objects.Address(service.Namespace, service.Name)}
-		}
+		c.Problem = cmp.Or((*Problem)(gather.AddressMismatch(after.Source, service)), c.Problem)
 	}
 	next := outcome.Awaited
 	if c.Start > 0 {
@@ -146,6 +147,8 @@ func effect(c *Change, awaited *corev1.Pod, stopsFirst bool) string {
 		return "would " + stop
 	case stopsFirst:
 		return "would " + stop + ", then " + start + ", with a gap"
+	case c.Start > 1 && len(c.Stop) > 1:
+		return "would " + start + " and " + stop + ", one at a time"
 	default:
 		return "would " + start + ", then " + stop
 	}

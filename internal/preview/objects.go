@@ -12,8 +12,8 @@ import (
 
 	"github.com/catalogpod/catalogpod/internal/config"
 	"github.com/catalogpod/catalogpod/internal/gather"
-	"github.com/catalogpod/catalogpod/internal/inspect"
 	"github.com/catalogpod/catalogpod/internal/manifest"
+	"github.com/catalogpod/catalogpod/internal/names"
 	"github.com/catalogpod/catalogpod/internal/objects"
 	"github.com/catalogpod/catalogpod/internal/plan"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
@@ -45,7 +45,7 @@ func Objects(set *manifest.Set, kubernetes *version.Version) ([]client.Object, e
 		if problem != nil {
 			return nil, written.From.Errorf("", "%s (only the policies in the files count)", problem.Message)
 		}
-		all = append(all, objectsOf(src, settings, inspect.ServiceNames(src, kubernetes)[0], controller.Render)...)
+		all = append(all, objectsOf(src, settings, names.ServiceOn(kubernetes, src.Name)[0], controller.Render)...)
 	}
 	for _, object := range all {
 		kind, err := apiutil.GVKForObject(object, scheme)

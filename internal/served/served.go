@@ -7,10 +7,12 @@ package served
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -90,6 +92,15 @@ func (r *Record) Source(src *source.Source) *source.Source {
 		recorded.Kind, recorded.Content.ExtractContent = source.KindConfigMap, nil
 	}
 	return recorded
+}
+
+// Recreates says whether a source's pods give way to OLM's at once. The record has the strategy that a policy gave.
+func Recreates(src *source.Source, service *corev1.Service) bool {
+	strategy := src.Config.Strategy
+	if record := Parse(service.Annotations[v1alpha1.AnnotationLastServed]); record != nil {
+		strategy = cmp.Or(strategy, record.Strategy)
+	}
+	return strategy == v1alpha1.StrategyRecreate
 }
 
 // Policies returns what still applies to a record: each policy's limits, and the

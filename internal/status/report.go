@@ -3,6 +3,7 @@ package status
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -38,6 +39,19 @@ func Subject(src *source.Source, content *source.Content, hash string) string {
 		what += ", now " + content.Image
 	}
 	return text.Line(what, 2*MaxMessage) + ", hash " + hash
+}
+
+// NamesImage says whether a message's Subject is about this image, as the source wrote it.
+func NamesImage(message, image string) bool { return strings.HasPrefix(message, image+",") }
+
+var subjectEnd = regexp.MustCompile(`, hash ([0-9a-f]{16}): `)
+
+// SubjectHash returns the hash in a message's Subject, if it has one.
+func SubjectHash(message string) string {
+	if match := subjectEnd.FindStringSubmatch(message); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 // Summary is the message after its subject.

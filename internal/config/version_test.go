@@ -1,0 +1,30 @@
+package config_test
+
+import (
+	"errors"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/catalogpod/catalogpod/internal/config"
+)
+
+type awayAtFirst struct{ calls int }
+
+func (s *awayAtFirst) ServerVersion() (*version.Info, error) {
+	if s.calls++; s.calls == 1 {
+		return nil, errors.New("connection refused")
+	}
+	return &version.Info{GitVersion: "v1.37.2"}, nil
+}
+
+func TestOnlyAnAnswerIsRemembered(t *testing.T) {
+	g, server := NewWithT(t), &awayAtFirst{}
+	cache := &config.VersionCache{Server: server}
+	g.Expect(cache.Get()).Error().To(HaveOccurred())
+	for range 2 {
+		g.Expect(cache.Get()).To(HaveField("String()", "1.37.2"))
+	}
+	g.Expect(server.calls).To(Equal(2))
+}
