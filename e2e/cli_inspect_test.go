@@ -114,6 +114,7 @@ var _ = Describe("The command line: status, plan and render", func() {
 	It("counts OLM's poll pod, and says when it may not read nodes", func() {
 		ns.StartPublishingController("--manage=delegated")
 		source := ns.CreateSource("cat")
+		source.AsOLM().Serve()
 		poll := source.AsOLM().StartPollPod()
 		Expect(ns.CLI("status", "cat")).To(ExitWith(0, poll.Name+" check"))
 
