@@ -32,8 +32,10 @@ $(GOLANGCI_LINT):
 # Specs mostly wait, so more of them than there are cores can run at once.
 PROCS ?= 4
 SANDBOX := go run ./hack/sandbox/cmd/sandbox
-GINKGO = go tool ginkgo --tags=e2e --procs=$(PROCS) --randomize-all --fail-on-empty \
-	$(if $(FOCUS),--focus='$(FOCUS)') $(if $(LABELS),--label-filter='$(LABELS)')
+# For the shell: the names of specs have apostrophes.
+quote = '$(subst ','\'',$(1))'
+GINKGO_FLAGS = --procs=$(PROCS) --randomize-all --fail-on-empty $(if $(FOCUS),--focus=$(call quote,$(FOCUS)))
+GINKGO = go tool ginkgo --tags=e2e $(GINKGO_FLAGS) $(if $(LABELS),--label-filter=$(call quote,$(LABELS)))
 
 # Included files may add to this list.
 GENERATE := generate-deepcopy generate-crds

@@ -13,8 +13,7 @@ e2e-nodes-build: build peers $(HELM)
 
 .PHONY: e2e-nodes
 e2e-nodes: e2e-nodes-build ## Install OLM and the chart on KUBECONFIG's cluster, and count lost calls; needs E2E_REGISTRY
-	HELM=$(HELM) PEERS=$(PEERS) FOCUS='$(FOCUS)' e2e/nodes/run.sh \
-		go tool ginkgo --procs=$(PROCS) --randomize-all --fail-on-empty $(if $(FOCUS),--focus='$(FOCUS)')
+	HELM=$(HELM) PEERS=$(PEERS) FOCUS=$(call quote,$(FOCUS)) e2e/nodes/run.sh go tool ginkgo $(GINKGO_FLAGS)
 
 .PHONY: e2e-kind
 e2e-kind: e2e-nodes-build $(KIND) ## Run e2e-nodes on a new kind cluster; needs Docker and kubectl
