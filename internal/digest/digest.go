@@ -7,17 +7,34 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+
+	"k8s.io/utils/lru"
 )
+
+// recent has digests by the checksum of the JSON as Go orders it. A rollout asks for the same
+// few in each of its passes, and sorting the keys is most of the work.
+var recent = lru.New(4096)
 
 // Of returns 16 hex digits of the SHA-256 of value's JSON, with keys sorted and
 // nulls dropped, so that a library that reorders fields or adds an unset one changes nothing.
 // It panics on a type that JSON cannot encode.
 func Of[T any](value T) string {
-	decoder := json.NewDecoder(bytes.NewReader(mustEncode(value)))
+	encoded := mustEncode(value)
+	key := sha256.Sum256(encoded)
+	if known, ok := recent.Get(key); ok {
+		return known.(string)
+	}
+	digest := ofJSON(encoded)
+	recent.Add(key, digest)
+	return digest
+}
+
+func ofJSON(encoded []byte) string {
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
 	decoder.UseNumber()
 	var tree any
 	if err := decoder.Decode(&tree); err != nil {
-		panic(fmt.Sprintf("decoding the JSON of a %T: %v", value, err))
+		panic(fmt.Sprintf("decoding our own JSON: %v", err))
 	}
 	dropNulls(tree)
 	sum := sha256.Sum256(mustEncode(tree))

@@ -15,8 +15,8 @@ func TestOnlyValuesCount(t *testing.T) {
 		`{"a":[{"n":9007199254740992}],"b":""}`:                   false,
 		`{"a":[{"n":9007199254740993}]}`:                          false,
 	} {
-		if got := digest.Of(json.RawMessage(text)); (got == want) != same {
-			t.Errorf("%s gives %s", text, got)
+		if got, again := digest.Of(json.RawMessage(text)), digest.Of(json.RawMessage(text)); (got == want) != same || again != got {
+			t.Errorf("%s gives %s, and then %s", text, got, again)
 		}
 	}
 }
