@@ -35,8 +35,8 @@ const (
 	backgroundSpacing = 50 * time.Millisecond
 )
 
-// startingPatience is how long the news that a pod is still starting may wait.
-const startingPatience = 5 * time.Second
+// stepPatience is how long the news that a pod is still starting, or still stopping, may wait.
+const stepPatience = 5 * time.Second
 
 // The queue serves these in order, and then handler.LowPriority.
 const (
@@ -122,20 +122,30 @@ func (s *sourceEvents) promptly(affected handler.MapFunc) handler.Funcs {
 	})
 }
 
-// gatherStartingSteps lets the several steps by which a pod starts share one pass, usually that of its turning Ready.
-func gatherStartingSteps(events handler.Funcs) handler.Funcs {
-	atOnce := events.UpdateFunc
-	events.UpdateFunc = func(ctx context.Context, e event.UpdateEvent, q queue) {
-		before, isPod := e.ObjectOld.(*corev1.Pod)
-		if !isPod || !observe.StillStarting(before, e.ObjectNew.(*corev1.Pod)) {
-			atOnce(ctx, e, q)
-			return
-		}
-		for _, request := range owners(ctx, before) {
-			enqueue(q, request, backlogPriority, startingPatience)
+// gatherPodSteps lets the several steps by which a pod starts or stops share one pass, usually that
+// of its turning Ready or being gone. The second seldom has work to do, so it yields to live passes.
+func gatherPodSteps(events handler.Funcs) handler.Funcs {
+	later := func(ctx context.Context, q queue, pod *corev1.Pod, after time.Duration) {
+		for _, request := range owners(ctx, pod) {
+			enqueue(q, request, backlogPriority, after)
 		}
 	}
-	return events
+	gathered := events
+	gathered.UpdateFunc = func(ctx context.Context, e event.UpdateEvent, q queue) {
+		if before, isPod := e.ObjectOld.(*corev1.Pod); isPod && observe.MinorStep(before, e.ObjectNew.(*corev1.Pod)) {
+			later(ctx, q, before, stepPatience)
+		} else {
+			events.Update(ctx, e, q)
+		}
+	}
+	gathered.DeleteFunc = func(ctx context.Context, e event.DeleteEvent, q queue) {
+		if pod, isPod := e.Object.(*corev1.Pod); isPod && terminating(pod) {
+			later(ctx, q, pod, 0)
+		} else {
+			events.Delete(ctx, e, q)
+		}
+	}
+	return gathered
 }
 
 // inBackground is for changes that may reach every source.

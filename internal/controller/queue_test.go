@@ -59,11 +59,15 @@ func TestAnUnjudgedSourceWaitsBehindTheBacklog(t *testing.T) {
 	}
 }
 
-func TestOnlyTheStepsOfAStartingPodWait(t *testing.T) {
-	pending := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{ResourceVersion: "1", OwnerReferences: []metav1.OwnerReference{
+func ownedPod() *corev1.Pod {
+	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{ResourceVersion: "1", OwnerReferences: []metav1.OwnerReference{
 		{APIVersion: "operators.coreos.com/v1alpha1", Kind: "CatalogSource", Name: "cat"},
 	}}}
-	for step, wait := range map[corev1.PodConditionType]time.Duration{corev1.PodScheduled: startingPatience, corev1.PodReady: 0} {
+}
+
+func TestOnlyTheStepsOfAStartingPodWait(t *testing.T) {
+	pending := ownedPod()
+	for step, wait := range map[corev1.PodConditionType]time.Duration{corev1.PodScheduled: stepPatience, corev1.PodReady: 0} {
 		t.Run(string(step), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				q, after, began := priorityqueue.New[reconcile.Request](""), pending.DeepCopy(), time.Now()
@@ -71,13 +75,30 @@ func TestOnlyTheStepsOfAStartingPodWait(t *testing.T) {
 				after.ResourceVersion, after.Status.Phase = "2", corev1.PodRunning
 				after.Status.Conditions = []corev1.PodCondition{{Type: step, Status: corev1.ConditionTrue}}
 
-				gatherStartingSteps((&sourceEvents{}).promptly(owners)).Update(t.Context(), event.UpdateEvent{ObjectOld: pending, ObjectNew: after}, q)
+				gatherPodSteps((&sourceEvents{}).promptly(owners)).Update(t.Context(), event.UpdateEvent{ObjectOld: pending, ObjectNew: after}, q)
 
 				request, _ := q.Get()
 				g := NewWithT(t)
 				g.Expect(request.Name).To(Equal("cat"))
 				g.Expect(time.Since(began)).To(Equal(wait))
 			})
+		})
+	}
+}
+
+func TestOnlyAPodThatVanishesUnannouncedIsUrgent(t *testing.T) {
+	for deletedAt, want := range map[*metav1.Time]int{nil: livePriority, new(metav1.Now()): backlogPriority} {
+		synctest.Test(t, func(t *testing.T) {
+			q, pod, began := priorityqueue.New[reconcile.Request](""), ownedPod(), time.Now()
+			defer q.ShutDown()
+			pod.DeletionTimestamp = deletedAt
+
+			gatherPodSteps((&sourceEvents{}).promptly(owners)).Delete(t.Context(), event.DeleteEvent{Object: pod}, q)
+
+			_, priority, _ := q.GetWithPriority()
+			g := NewWithT(t)
+			g.Expect(priority).To(Equal(want))
+			g.Expect(time.Since(began)).To(BeZero())
 		})
 	}
 }

@@ -95,7 +95,7 @@ func (r *sourceReconciler) watches() []kindWatch {
 		owned = append(owned, configMapKinds()...)
 	}
 	for _, kind := range owned {
-		add(kind, gatherStartingSteps(sources.promptly(owners)))
+		add(kind, gatherPodSteps(sources.promptly(owners)))
 	}
 	if r.config.Can.ReadPolicies {
 		add(&v1alpha1.CatalogPodPolicy{}, inBackground(r.sourcesUnderPolicy), predicate.GenerationChangedPredicate{})

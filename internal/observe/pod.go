@@ -113,14 +113,15 @@ func ServesForOLM(pod *corev1.Pod) bool {
 	return Ready(pod) && pod.DeletionTimestamp == nil && pod.Labels[v1alpha1.LabelOLMSource] != ""
 }
 
-// StillStarting says whether a change leaves a pod on its way to Ready, with nothing to act on or to report.
-// A check pod's never does: it is dropped as soon as its image is known.
-func StillStarting(before, after *corev1.Pod) bool {
+// MinorStep says whether a change leaves a pod on its way to Ready, or on its way out, with nothing to act on
+// or to report. A check pod's start has none: it is dropped as soon as its image is known.
+func MinorStep(before, after *corev1.Pod) bool {
 	starting := func(pod *corev1.Pod) bool {
 		return !Ready(pod) && Problem(pod) == nil && pod.DeletionTimestamp == nil && pod.Labels[v1alpha1.LabelCheck] == "" &&
 			condition(pod, corev1.DisruptionTarget).Status != corev1.ConditionTrue
 	}
-	return before.UID == after.UID && maps.Equal(before.Labels, after.Labels) && starting(before) && starting(after)
+	stopping := before.DeletionTimestamp != nil && before.DeletionTimestamp.Equal(after.DeletionTimestamp)
+	return before.UID == after.UID && maps.Equal(before.Labels, after.Labels) && (stopping || starting(before) && starting(after))
 }
 
 // Finished says whether the pod has ended for good.

@@ -154,7 +154,7 @@ func TestADamagedStampIsEmpty(t *testing.T) {
 	}
 }
 
-func TestStillStarting(t *testing.T) {
+func TestMinorStep(t *testing.T) {
 	with := func(kind corev1.PodConditionType, status corev1.ConditionStatus, reason string) func(*corev1.Pod) {
 		return func(pod *corev1.Pod) {
 			pod.Status.Conditions = []corev1.PodCondition{{Type: kind, Status: status, Reason: reason}}
@@ -177,12 +177,30 @@ func TestStillStarting(t *testing.T) {
 		starting := &corev1.Pod{Status: corev1.PodStatus{Phase: corev1.PodRunning}}
 		changed := starting.DeepCopy()
 		c.change(changed)
-		if to, from := observe.StillStarting(starting, changed), observe.StillStarting(changed, starting); to != c.want || from != c.want {
+		if to, from := observe.MinorStep(starting, changed), observe.MinorStep(changed, starting); to != c.want || from != c.want {
 			t.Errorf("to and from a pod that %s: got %t and %t, want %t", name, to, from, c.want)
 		}
 	}
 	check := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{v1alpha1.LabelCheck: "true"}}}
-	if observe.StillStarting(check, check) {
+	if observe.MinorStep(check, check) {
 		t.Error("a check pod's news was put off")
+	}
+}
+
+func TestMinorStepOfAStoppingPod(t *testing.T) {
+	stopping := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: new(metav1.Unix(30, 0))}}
+	for name, c := range map[string]struct {
+		change func(*corev1.Pod)
+		want   bool
+	}{
+		"has exited":          {func(pod *corev1.Pod) { pod.Status.Phase = corev1.PodSucceeded }, true},
+		"has less time to go": {func(pod *corev1.Pod) { pod.DeletionTimestamp = new(metav1.Unix(5, 0)) }, false},
+		"is another pod":      {func(pod *corev1.Pod) { pod.UID = "other" }, false},
+	} {
+		changed := stopping.DeepCopy()
+		c.change(changed)
+		if got := observe.MinorStep(stopping, changed); got != c.want {
+			t.Errorf("a pod that %s: got %t", name, got)
+		}
 	}
 }
