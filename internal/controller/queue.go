@@ -124,6 +124,7 @@ func (s *sourceEvents) promptly(affected handler.MapFunc) handler.Funcs {
 
 // gatherPodSteps lets the several steps by which a pod starts or stops share one pass, usually that
 // of its turning Ready or being gone. The second seldom has work to do, so it yields to live passes.
+// A pass that is waiting for the room has left a timer, whose priority the queue keeps.
 func gatherPodSteps(events handler.Funcs) handler.Funcs {
 	later := func(ctx context.Context, q queue, pod *corev1.Pod, after time.Duration) {
 		for _, request := range owners(ctx, pod) {

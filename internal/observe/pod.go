@@ -120,7 +120,7 @@ func MinorStep(before, after *corev1.Pod) bool {
 		return !Ready(pod) && Problem(pod) == nil && pod.DeletionTimestamp == nil && pod.Labels[v1alpha1.LabelCheck] == "" &&
 			condition(pod, corev1.DisruptionTarget).Status != corev1.ConditionTrue
 	}
-	stopping := before.DeletionTimestamp != nil && before.DeletionTimestamp.Equal(after.DeletionTimestamp)
+	stopping := before.DeletionTimestamp != nil && after.DeletionTimestamp != nil
 	return before.UID == after.UID && maps.Equal(before.Labels, after.Labels) && (stopping || starting(before) && starting(after))
 }
 

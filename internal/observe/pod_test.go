@@ -193,9 +193,9 @@ func TestMinorStepOfAStoppingPod(t *testing.T) {
 		change func(*corev1.Pod)
 		want   bool
 	}{
-		"has exited":          {func(pod *corev1.Pod) { pod.Status.Phase = corev1.PodSucceeded }, true},
-		"has less time to go": {func(pod *corev1.Pod) { pod.DeletionTimestamp = new(metav1.Unix(5, 0)) }, false},
-		"is another pod":      {func(pod *corev1.Pod) { pod.UID = "other" }, false},
+		"has exited":               {func(pod *corev1.Pod) { pod.Status.Phase = corev1.PodSucceeded }, true},
+		"is let go by its kubelet": {func(pod *corev1.Pod) { pod.DeletionTimestamp = new(metav1.Unix(5, 0)) }, true},
+		"is another pod":           {func(pod *corev1.Pod) { pod.UID = "other" }, false},
 	} {
 		changed := stopping.DeepCopy()
 		c.change(changed)
