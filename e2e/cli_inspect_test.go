@@ -98,7 +98,7 @@ var _ = Describe("The command line: status, plan and render", func() {
 	})
 
 	It("foresees the stall of a delegated source that loses its image", func() {
-		ns.StartPublishingController("--manage=delegated")
+		controller := ns.StartPublishingController("--manage=delegated")
 		source := ns.CreateSource("cat")
 		Expect(ns.CLI("adopt", "cat")).To(ExitWith(0))
 		at := func(address string) string {
@@ -107,8 +107,21 @@ var _ = Describe("The command line: status, plan and render", func() {
 		Expect(plan(at("elsewhere.test:50051"))).To(ExitWith(0, "served by someone else"))
 		Expect(plan(at("cat." + ns.Name + ".svc:50051"))).To(ExitWith(3, "no pod would change", "InvalidSpec", "there is no image"))
 
+		controller.Stop()
 		source.Patch(`{"metadata": {"annotations": {%q: null}}}`, v1alpha1.AnnotationImage)
+		Expect(ns.CLI("wait", "cat")).To(ExitWith(3, "InvalidSpec", "there is no image"), "the conditions still say Ready")
+		controller.Start()
 		Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonInvalidSpec, "there is no image"))
+	})
+
+	It("does not say that OLM's pods would stop in turn", func() {
+		ns.StartPublishingController("--manage=delegated")
+		olm := ns.CreateSource("cat").AsOLM()
+		serving, poll := olm.StartPod(), olm.StartPollPod()
+
+		annotations := fmt.Sprintf(`catalogpod.dev/config: "replicas: 2", catalogpod.dev/image: %q`, Image("v1"))
+		adopted := strings.Replace(sourceFile("cat", annotations, ""), fmt.Sprintf("grpc, image: %q", Image("v1")), "grpc, address: cat."+ns.Name+".svc:50051", 1)
+		Expect(plan(adopted)).To(ExitWith(0, "would start 2 pods, then stop ", serving.Name, poll.Name))
 	})
 
 	It("counts OLM's poll pod, and says when it may not read nodes", func() {

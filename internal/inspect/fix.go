@@ -6,7 +6,7 @@ import "github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 func Fix(reason v1alpha1.Reason) string {
 	const inConfig = " in the " + v1alpha1.AnnotationConfig + " annotation"
 	return map[v1alpha1.Reason]string{
-		v1alpha1.ReasonInvalidSpec:              "Correct the field. `catalogpod check -f FILE` gives its line.",
+		v1alpha1.ReasonInvalidSpec:              "Correct the field. `catalogpod plan -f FILE` tries an edit first.",
 		v1alpha1.ReasonInvalidPolicy:            "Correct the CatalogPodPolicy. `catalogpod check -f FILE` gives the line.",
 		v1alpha1.ReasonPriorityClassNotAllowed:  "Choose a class that the policy allows, or have it added to allowedPriorityClasses.",
 		v1alpha1.ReasonPriorityClassNotFound:    "Create the PriorityClass, or name one that exists.",

@@ -72,8 +72,10 @@ func reported(src *source.Source, manager Manager, conditions []metav1.Condition
 // strategy does not even change the hash, so the pods have to bear the conditions out.
 func (s *Source) Verdict() Verdict {
 	verdict := reported(s.Source, s.Manager, s.Conditions)
+	// Losing its image annotation makes a source OLM's, but the controller still answers for it.
+	lostImage := s.Manager == ManagerOLM && s.Kind == source.KindAddress && s.Problem != nil
 	switch {
-	case s.Manager != ManagerUs:
+	case s.Manager != ManagerUs && !lostImage:
 		return verdict
 	case s.Problem != nil:
 		return Verdict{State: StateStalled, Reason: s.Problem.Reason, Message: s.Problem.Message}

@@ -122,21 +122,21 @@ func (p *planner) planPods(ctx context.Context, c *Change, after *inspect.Source
 	// Under Recreate our own pods stop first, but OLM's only to make room.
 	recreate := after.Settings.Strategy == v1alpha1.StrategyRecreate && len(c.Stop) > 0
 	stopsFirst := recreate && (len(outcome.Stopped) > 0 || c.Admission != nil && *c.Admission == quotaFull)
-	if c.Effect = effect(c, outcome.Awaited, stopsFirst); recreate && !stopsFirst && next != nil {
+	if c.Effect = effect(c, &outcome, stopsFirst); recreate && !stopsFirst && next != nil {
 		c.Effect += ", or stop it first if there is no room for both"
 	}
 	return nil
 }
 
-func effect(c *Change, awaited *corev1.Pod, stopsFirst bool) string {
+func effect(c *Change, outcome *inspect.Outcome, stopsFirst bool) string {
 	var start string
 	switch {
 	case c.Start == 1:
 		start = "start 1 pod"
 	case c.Start > 1:
 		start = fmt.Sprintf("start %d pods", c.Start)
-	case awaited != nil:
-		start = "go on waiting for " + awaited.Name
+	case outcome.Awaited != nil:
+		start = "go on waiting for " + outcome.Awaited.Name
 	}
 	switch stop := "stop " + strings.Join(c.Stop, ", "); {
 	case start == "" && len(c.Stop) == 0:
@@ -147,7 +147,7 @@ func effect(c *Change, awaited *corev1.Pod, stopsFirst bool) string {
 		return "would " + stop
 	case stopsFirst:
 		return "would " + stop + ", then " + start + ", with a gap"
-	case c.Start > 1 && len(c.Stop) > 1:
+	case c.Start > 1 && len(outcome.Stopped) > 1: // OLM's go together
 		return "would " + start + " and " + stop + ", one at a time"
 	default:
 		return "would " + start + ", then " + stop
