@@ -16,7 +16,8 @@ import (
 // cheapPagesSince is the first version whose API server answers paged lists from its memory, and not from etcd.
 var cheapPagesSince = version.MajorMinor(1, 34)
 
-const pageSize = 250
+// The objects of some kinds are so much larger than what we keep that their pages set the peak of memory.
+const pageSize, bulkyPageSize = 250, 50
 
 // informerFactory makes the cache's informers.
 type informerFactory struct {
@@ -26,8 +27,8 @@ type informerFactory struct {
 }
 
 func (f informerFactory) new(lister toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
-	if f.paged && !mostlyDropped(kind) {
-		lister = pagedLister{inPages(toolscache.ToListerWatcherWithContext(lister))}
+	if f.paged {
+		lister = pagedLister{inPages(toolscache.ToListerWatcherWithContext(lister), pageSizeOf(kind))}
 	}
 	informer := toolscache.NewSharedIndexInformer(lister, kind, resync, indexers)
 	if _, pods := kind.(*corev1.Pod); pods {
@@ -36,19 +37,18 @@ func (f informerFactory) new(lister toolscache.ListerWatcher, kind runtime.Objec
 	return informer
 }
 
-// mostlyDropped is true of the kinds whose objects are so much larger than what we keep that a page would set the peak of memory.
-func mostlyDropped(kind runtime.Object) bool {
+func pageSizeOf(kind runtime.Object) int64 {
 	switch kind.(type) {
 	case *corev1.Node, *metav1.PartialObjectMetadata:
-		return true
+		return bulkyPageSize
 	default:
-		return false
+		return pageSize
 	}
 }
 
 // inPages slims each page as it comes. It joins them itself, because an informer
 // whose first list was short asks for every later one whole.
-func inPages(lister toolscache.ListerWatcherWithContext) *toolscache.ListWatch {
+func inPages(lister toolscache.ListerWatcherWithContext, size int64) *toolscache.ListWatch {
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		page, err := lister.ListWithContext(ctx, options)
 		if err != nil {
@@ -62,7 +62,7 @@ func inPages(lister toolscache.ListerWatcherWithContext) *toolscache.ListWatch {
 	return &toolscache.ListWatch{
 		WatchFuncWithContext: lister.WatchWithContext,
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			options.Limit, options.ResourceVersion = pageSize, "" // the API server ignores the limit under "0"
+			options.Limit, options.ResourceVersion = size, "" // the API server ignores the limit under "0"
 			list, _, err := pages.ListWithAlloc(ctx, options)
 			return list, err
 		},

@@ -51,7 +51,7 @@ func TestAListIsPagedThoughItIsAskedForWhole(t *testing.T) {
 			page.Continue = "more"
 		}
 		return page, nil
-	}})
+	}}, pageSize)
 
 	g := NewWithT(t)
 	g.Expect(lister.ListWithContext(t.Context(), metav1.ListOptions{})).To(HaveField("Items", HaveLen(2)))
