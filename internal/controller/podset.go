@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -119,12 +120,16 @@ func (s *podSet) observe(ctx context.Context, pods []*corev1.Pod) error {
 }
 
 func (s *podSet) label(ctx context.Context, pod *corev1.Pod, check bool) (*corev1.Pod, error) {
-	return edit(ctx, s.pass, pod, func(pod *corev1.Pod) {
-		objects.Label(s.src, pod, check)
-		if t := s.templateOf(pod.Labels[v1alpha1.LabelHash]); t != nil && t.Pod.ConfigMap != "" {
-			pod.Labels[objects.LabelReadsConfigMap] = "true"
-		}
-	})
+	mended := &corev1.Pod{}
+	mended.Labels = maps.Clone(pod.Labels)
+	objects.Label(s.src, mended, check)
+	if t := s.templateOf(pod.Labels[v1alpha1.LabelHash]); t != nil && t.Pod.ConfigMap != "" {
+		mended.Labels[objects.LabelReadsConfigMap] = "true"
+	}
+	if maps.Equal(mended.Labels, pod.Labels) {
+		return pod, nil // edit would copy and compare the whole pod, in every pass
+	}
+	return edit(ctx, s.pass, pod, func(pod *corev1.Pod) { pod.Labels = mended.Labels })
 }
 
 func (s *podSet) templateOf(hash string) *template {
