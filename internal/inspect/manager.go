@@ -30,7 +30,8 @@ func (c *Cluster) manager(src *source.Source, conditions []metav1.Condition) Man
 	switch {
 	case ours:
 		return ManagerUs
-	case src.Delegated || c.Config.Mode == config.ModeAll:
+	case src.Delegated || c.Config.Mode == config.ModeAll,
+		src.Kind == source.KindAddress && status.HasConditions(conditions) && !c.Config.Watches(src.Namespace): // it has lost its image annotation
 		return ManagerNone
 	default:
 		return ManagerOLM

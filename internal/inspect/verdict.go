@@ -73,7 +73,7 @@ func reported(src *source.Source, manager Manager, conditions []metav1.Condition
 func (s *Source) Verdict() Verdict {
 	verdict := reported(s.Source, s.Manager, s.Conditions)
 	// Losing its image annotation makes a source OLM's, but the controller still answers for it.
-	lostImage := s.Manager == ManagerOLM && s.Kind == source.KindAddress && s.Problem != nil
+	lostImage := s.Manager == ManagerOLM && s.Kind == source.KindAddress && (s.Problem != nil || status.HasConditions(s.Conditions))
 	switch {
 	case s.Manager != ManagerUs && !lostImage:
 		return verdict
