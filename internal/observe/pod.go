@@ -120,7 +120,8 @@ func MinorStep(before, after *corev1.Pod) bool {
 		return !Ready(pod) && Problem(pod) == nil && pod.DeletionTimestamp == nil && pod.Labels[v1alpha1.LabelCheck] == "" &&
 			condition(pod, corev1.DisruptionTarget).Status != corev1.ConditionTrue
 	}
-	stopping := before.DeletionTimestamp != nil && after.DeletionTimestamp != nil
+	// Under a finalizer, a step may be the last news that the pod has stopped.
+	stopping := before.DeletionTimestamp != nil && after.DeletionTimestamp != nil && len(after.Finalizers) == 0
 	return before.UID == after.UID && maps.Equal(before.Labels, after.Labels) && (stopping || starting(before) && starting(after))
 }
 

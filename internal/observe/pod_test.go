@@ -193,6 +193,7 @@ func TestMinorStepOfAStoppingPod(t *testing.T) {
 		change func(*corev1.Pod)
 		want   bool
 	}{
+		"has a finalizer":          {func(pod *corev1.Pod) { pod.Finalizers = []string{"example.com/keep"} }, false},
 		"has exited":               {func(pod *corev1.Pod) { pod.Status.Phase = corev1.PodSucceeded }, true},
 		"is let go by its kubelet": {func(pod *corev1.Pod) { pod.DeletionTimestamp = new(metav1.Unix(5, 0)) }, true},
 		"is another pod":           {func(pod *corev1.Pod) { pod.UID = "other" }, false},
