@@ -70,7 +70,7 @@ func (r *Report) Ready() bool {
 // Stalled says whether Ready needs someone to change something.
 func (r *Report) Stalled() bool {
 	switch r.Reason {
-	case v1alpha1.ReasonRollingOut, v1alpha1.ReasonWaitingForTurn, v1alpha1.ReasonHandingBack:
+	case v1alpha1.ReasonRollingOut, v1alpha1.ReasonWaitingForTurn, v1alpha1.ReasonHandingBack, v1alpha1.ReasonRetrying, v1alpha1.ReasonDeleting:
 		return false
 	default:
 		return !r.Ready()

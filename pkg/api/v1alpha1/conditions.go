@@ -1,6 +1,6 @@
 package v1alpha1
 
-// Condition types. A CatalogSource has all three; a CatalogPodPolicy has Ready and Stalled.
+// Condition types. A CatalogSource has the first three; a CatalogPodPolicy has Ready and Stalled.
 const (
 	// ConditionServing is True when a Ready pod is behind the Service.
 	ConditionServing = "Serving"
@@ -8,6 +8,8 @@ const (
 	ConditionReady = "Ready"
 	// ConditionStalled is True when Ready will not come without a change.
 	ConditionStalled = "Stalled"
+	// ConditionPollFailed is there, and True, only while the last poll could not tell whether the tag has moved.
+	ConditionPollFailed = "PollFailed"
 )
 
 // Reason is the reason of a condition, and of the event that announces it.
@@ -20,6 +22,9 @@ const (
 	ReasonNoReadyPod Reason = "NoReadyPod"
 )
 
+// ReasonCheckPodFailed is the reason of the PollFailed condition.
+const ReasonCheckPodFailed Reason = "CheckPodFailed"
+
 // Reasons for which nobody needs to act.
 const (
 	ReasonRolledOut       Reason = "RolledOut"
@@ -27,6 +32,8 @@ const (
 	ReasonRollingOut      Reason = "RollingOut"
 	ReasonWaitingForTurn  Reason = "WaitingForTurn"
 	ReasonHandingBack     Reason = "HandingBack"
+	ReasonRetrying        Reason = "Retrying"
+	ReasonDeleting        Reason = "Deleting"
 )
 
 // Reasons for which Stalled is True.
