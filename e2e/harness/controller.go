@@ -81,6 +81,7 @@ func (c *Controller) Start() {
 		"--health-probe-bind-address=" + c.probes,
 		"--metrics-bind-address=" + c.metrics,
 	}, c.flags)...)
+	listUntilSpecEnds(&controllers, c)
 
 	Eventually(func() (string, error) {
 		if !c.process.Running() {

@@ -132,6 +132,7 @@ func (p *FaultProxy) CallOff() {
 
 // DelayWatches makes what the watches of these resources say from now on arrive late.
 func (p *FaultProxy) DelayWatches(delay time.Duration, resources ...string) {
+	allowLag(delay)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, resource := range resources {
@@ -141,6 +142,7 @@ func (p *FaultProxy) DelayWatches(delay time.Duration, resources ...string) {
 
 // CutOff breaks every new request, a watch too, until restore is called.
 func (p *FaultProxy) CutOff() (restore func()) {
+	allowLag(2 * time.Minute) // a broken watch backs off for up to a minute, and so may the monitor's own
 	set := func(cut bool) {
 		p.mu.Lock()
 		defer p.mu.Unlock()

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// ledger records each change to a pod, a Service or a NetworkPolicy. The three
+// ledger records each change to a source, a pod, a Service or a NetworkPolicy. The
 // watches overtake one another, so changes are judged afterwards, in the order
 // of their resource versions, which etcd counts across kinds.
 type ledger struct {

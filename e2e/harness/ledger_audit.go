@@ -17,11 +17,12 @@ import (
 
 // audit checks promises after each of a ledger's changes: a source that served
 // still does, it has at most replicas + 1 live pods and, where a spec asks, a
-// NetworkPolicy lets calls in.
+// NetworkPolicy lets calls in. ledger_status.go has the rules of the status.
 type audit struct {
 	now       time.Time
 	sources   map[types.UID]*history
 	lostNodes []string
+	extraLag  time.Duration
 	broken    []string
 }
 
@@ -35,6 +36,7 @@ type history struct {
 	serving     bool
 	gaps        int
 	podsCreated int
+	status      statusHistory
 }
 
 func (a *audit) source(uid types.UID) *history {
@@ -92,6 +94,7 @@ func (a *audit) judge(owner metav1.OwnerReference) {
 		}
 	}
 	source.serving = serving
+	source.status.setReachable(reachable(pods, services), a.now)
 	if live > source.replicas+1 {
 		a.report(owner, fmt.Sprintf("%d live pods", live), pods)
 	}

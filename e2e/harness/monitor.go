@@ -10,12 +10,16 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/informers"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/cache"
 )
 
-// monitor feeds a ledger every change to a namespace's pods, Services and NetworkPolicies.
+// monitor feeds a ledger every change to a namespace's sources, pods, Services and NetworkPolicies.
 // It watches because polling would miss a gap that is shorter than its interval.
 type monitor struct {
 	namespace string
@@ -27,9 +31,17 @@ type monitor struct {
 func startMonitor(namespace string) *monitor {
 	GinkgoHelper()
 	m := &monitor{namespace: namespace, ledger: newLedger()}
+	listUntilSpecEnds(&monitors, m)
+	put := func(object any) {
+		if source, ok := object.(*unstructured.Unstructured); ok {
+			m.ledger.putSource(source)
+		} else {
+			m.ledger.put(object.(metav1.Object))
+		}
+	}
 	handler := cache.ResourceEventHandlerFuncs{
-		AddFunc:    func(object any) { m.ledger.put(object.(metav1.Object)) },
-		UpdateFunc: func(_, object any) { m.ledger.put(object.(metav1.Object)) },
+		AddFunc:    put,
+		UpdateFunc: func(_, object any) { put(object) },
 		DeleteFunc: func(object any) {
 			if missed, ok := object.(cache.DeletedFinalStateUnknown); ok {
 				m.ledger.removeMissed(missed.Obj.(metav1.Object))
@@ -42,23 +54,33 @@ func startMonitor(namespace string) *monitor {
 	must(factory.Core().V1().Pods().Informer().AddEventHandler(handler))
 	must(factory.Core().V1().Services().Informer().AddEventHandler(handler))
 	must(factory.Networking().V1().NetworkPolicies().Informer().AddEventHandler(handler))
+	// Unstructured, because one source that OLM's types cannot decode would stop the watch.
+	sources := dynamicinformer.NewFilteredDynamicSharedInformerFactory(dynamic.NewForConfigOrDie(Config), 0, namespace, nil)
+	must(sources.ForResource(sourceResource).Informer().AddEventHandler(handler))
 
 	watching, cancel := context.WithCancel(ctx)
 	m.stop = sync.OnceFunc(func() {
 		defer factory.Shutdown()
+		defer sources.Shutdown()
 		defer cancel()
 		m.catchUp()
 	})
 	factory.Start(watching.Done())
+	sources.Start(watching.Done())
 	factory.WaitForCacheSync(watching.Done())
+	sources.WaitForCacheSync(watching.Done())
 	return m
 }
 
 // catchUp waits until the ledger has every object as it is now.
 func (m *monitor) catchUp() {
 	GinkgoHelper()
+	sources := metadata.NewForConfigOrDie(Config).Resource(sourceResource).Namespace(m.namespace)
 	Eventually(func(g Gomega) {
 		versions := map[types.UID]string{}
+		for _, source := range must(sources.List(ctx, metav1.ListOptions{})).Items {
+			versions[source.UID] = source.ResourceVersion
+		}
 		for _, pod := range must(Kube.CoreV1().Pods(m.namespace).List(ctx, metav1.ListOptions{})).Items {
 			versions[pod.UID] = pod.ResourceVersion
 		}

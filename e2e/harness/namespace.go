@@ -18,8 +18,8 @@ type Namespace struct {
 }
 
 // NewNamespace makes a namespace and monitors it until the spec ends. The spec
-// fails if a source that has served is ever without a Ready pod, or has more
-// than replicas + 1 live pods.
+// fails if a source that has served is ever without a Ready pod, has more
+// than replicas + 1 live pods, or gets a status that breaks a rule.
 func NewNamespace() *Namespace {
 	GinkgoHelper()
 	ns := &Namespace{Name: UniqueName("e2e")}
