@@ -37,6 +37,7 @@ const (
 	Throttled      APIFault = "refused with 429"
 	ThrottledBare  APIFault = "refused with 429 and no Retry-After, so that client-go does not retry"
 	InternalError  APIFault = "refused with 500"
+	Unanswered     APIFault = "kept waiting until the next Inject, and then passed on"
 	ReplyDropped   APIFault = "landed, and the connection broke"
 	LandedTimedOut APIFault = "landed, and answered 504"
 	LandsLate      APIFault = "answered 504, and held until LandLateWrites"
@@ -66,6 +67,7 @@ type FaultProxy struct {
 
 	mu          sync.Mutex
 	choose      func(ProxiedRequest) APIFault
+	injected    chan struct{} // closed by the next Inject
 	afterWrite  func()
 	writes      map[APIFault]int
 	held        []*http.Request
@@ -78,6 +80,7 @@ func StartFaultProxy() *FaultProxy {
 	GinkgoHelper()
 	p := &FaultProxy{
 		upstream: must(rest.TransportFor(rest.AnonymousClientConfig(Config))),
+		injected: make(chan struct{}),
 		writes:   map[APIFault]int{}, watchDelays: map[string]time.Duration{},
 	}
 	target, silent := must(url.Parse(Config.Host)), log.New(io.Discard, "", 0)
@@ -105,7 +108,8 @@ func StartFaultProxy() *FaultProxy {
 func (p *FaultProxy) Inject(choose func(ProxiedRequest) APIFault) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.choose = choose
+	close(p.injected)
+	p.choose, p.injected = choose, make(chan struct{})
 }
 
 // AfterWrites calls act when the nth write from now has landed, before its reply
@@ -191,7 +195,7 @@ func (p *FaultProxy) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 
 	proxied := ProxiedRequest{Method: request.Method, Path: request.URL.Path}
-	fault := p.faultOf(proxied)
+	fault, nextInject := p.faultOf(proxied)
 	switch fault {
 	case Throttled, ThrottledBare:
 		response := apiFailure(http.StatusTooManyRequests, metav1.StatusReasonTooManyRequests)
@@ -201,6 +205,11 @@ func (p *FaultProxy) RoundTrip(request *http.Request) (*http.Response, error) {
 		return response, nil
 	case InternalError:
 		return apiFailure(http.StatusInternalServerError, metav1.StatusReasonInternalError), nil
+	case Unanswered:
+		select {
+		case <-nextInject:
+		case <-request.Context().Done():
+		}
 	case LandsLate:
 		return apiFailure(http.StatusGatewayTimeout, metav1.StatusReasonTimeout), p.hold(request)
 	default:
@@ -223,7 +232,7 @@ func (p *FaultProxy) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 }
 
-func (p *FaultProxy) faultOf(request ProxiedRequest) (fault APIFault) {
+func (p *FaultProxy) faultOf(request ProxiedRequest) (fault APIFault, nextInject <-chan struct{}) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.choose != nil {
@@ -232,7 +241,7 @@ func (p *FaultProxy) faultOf(request ProxiedRequest) (fault APIFault) {
 	if request.IsWrite() {
 		p.writes[fault]++
 	}
-	return fault
+	return fault, p.injected
 }
 
 func (p *FaultProxy) landed() {

@@ -113,6 +113,19 @@ func (s *Source) Delete() {
 	s.deleted = true
 }
 
+// DeleteBehindFinalizer deletes the source in the foreground, and has the finalizer keep it until the spec ends.
+func (s *Source) DeleteBehindFinalizer(finalizer string) {
+	GinkgoHelper()
+	s.AllowGaps()
+	s.Patch(`{"metadata": {"finalizers": [%q]}}`, finalizer)
+	DeferCleanup(func() {
+		s.deleted = true
+		s.Patch(`{"metadata": {"finalizers": null}}`)
+	})
+	foreground := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)}
+	Expect(OLM.OperatorsV1alpha1().CatalogSources(s.Namespace).Delete(ctx, s.Name, foreground)).To(Succeed())
+}
+
 // Raw returns the source as stored, with the empties that OLM's types drop.
 func (s *Source) Raw() *unstructured.Unstructured {
 	GinkgoHelper()
