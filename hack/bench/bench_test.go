@@ -27,22 +27,30 @@ func TestStatistics(t *testing.T) {
 	g.Expect(p99([]float64{1, 7, 3})).To(Equal(7.0))
 }
 
-func TestOnlyAMissedTargetFails(t *testing.T) {
+func TestOnlyAMissedGuardFails(t *testing.T) {
 	g := NewWithT(t)
 	r := &report{}
-	r.add(row{work: "plain", ours: "1"}, row{work: "fast", ours: "2", target: "3", held: true})
+	r.add(row{work: "plain", ours: "1"}, row{work: "fast", ours: "2", guard: "3", held: true})
 	g.Expect(r.verdict()).To(Succeed())
 
-	r.add(row{work: "slow", ours: "4", target: "3"})
+	r.add(row{work: "slow", ours: "4", guard: "3"})
 	g.Expect(r.verdict()).To(MatchError("missed: slow"))
 	g.Expect(r.markdown()).To(HaveSuffix("| fast |  |  | 2 | 3 | held |\n| slow |  |  | 4 | 3 | **missed** |\n"))
+}
+
+func TestGrowthIsGuardedByTheBaselines(t *testing.T) {
+	verdict := func(ours growth) error {
+		return (&report{rows: growthRows(&options{}, ours, growth{small: 2, huge: 26})}).verdict()
+	}
+	g := NewWithT(t)
+	g.Expect(verdict(growth{small: 10, huge: 155})).To(Succeed())
+	g.Expect(verdict(growth{small: 10, huge: 157})).To(MatchError("missed: Its growth over the baseline's"))
 }
 
 func TestBadFlags(t *testing.T) {
 	for arg, complaint := range map[string]string{
 		"-scenarios=speed,sped": `no "sped"`,
 		"-repeats=0":            "at least 1",
-		"-unrelated=4":          "at least 5",
 		"speed":                 "unexpected argument",
 	} {
 		_, _, err := parseFlags(flag.NewFlagSet("bench", flag.ContinueOnError), []string{arg})
@@ -91,7 +99,8 @@ func TestTracker(t *testing.T) {
 	tracker := &tracker{sources: map[client.ObjectKey]*sourcePods{}}
 	sources := []client.ObjectKey{{Name: "cat"}}
 	see := func(second int64, version int, ready corev1.ConditionStatus, terminating bool) {
-		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{UID: types.UID(image(version)), OwnerReferences: []metav1.OwnerReference{{Name: "cat"}}}}
+		pod := &corev1.Pod{}
+		pod.UID, pod.OwnerReferences = types.UID(image(version)), []metav1.OwnerReference{{Name: "cat"}}
 		pod.Spec.Containers = []corev1.Container{{Image: image(version)}}
 		pod.Status.Phase = corev1.PodRunning
 		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: ready}}

@@ -97,7 +97,8 @@ func (c *cluster) create(ctx context.Context, count int, object func(int) client
 }
 
 func (c *cluster) setImage(ctx context.Context, key client.ObjectKey, image string) error {
-	return c.api.Patch(ctx, newSource(key, nil), client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec": {"image": %q}}`, image)))
+	patch := fmt.Appendf(nil, `{"spec": {"image": %q}}`, image)
+	return c.api.Patch(ctx, newSource(key, nil), client.RawPatch(types.MergePatchType, patch))
 }
 
 // rollAll edits every source, and returns the time from the first edit until the last has rolled.
@@ -113,7 +114,7 @@ func (c *cluster) rollAll(ctx context.Context, p *process, image string) (time.D
 // awaitRolled returns the moment from which each source had a Ready pod of the image, and no other that was not terminating.
 func (c *cluster) awaitRolled(ctx context.Context, p *process, sources []client.ObjectKey, image string) (time.Time, error) {
 	var at time.Time
-	err := p.await(ctx, "sources to roll to "+image, patience, func() (left int, err error) {
+	err := p.await(ctx, "sources to roll to "+image, timeout, func() (left int, err error) {
 		left, at = c.pods.unrolled(sources, image)
 		return left, nil
 	})

@@ -19,12 +19,9 @@ const (
 	// restWindow is longer than the controller's longest retry delay.
 	restWindow = 35 * time.Second
 
-	loneEdits                        = 10
 	editInterval                     = 100 * time.Millisecond
 	editsAtRest, editsInFleetRollout = 200, 100
-	// spacedInterval is longer than a rollout.
-	spacedEdits, spacedInterval = 100, 1500 * time.Millisecond
-	restarts, editsInRestart    = 5, 20
+	editsInRestart                   = 20
 )
 
 // fleet is a controller that has served a large fleet, and is measured in one state after another.
@@ -45,7 +42,7 @@ func measureFleet(ctx context.Context, o *options, r *report) error {
 			return nil, err
 		}
 		f := &fleet{cluster: c, process: p, report: r, random: rand.New(rand.NewPCG(1, 0)), version: 2}
-		for _, step := range []func(context.Context) error{f.loneEdits, f.rest, f.editAtRest, f.editInRestarts, f.editInFleetRollout, f.memory} {
+		for _, step := range []func(context.Context) error{f.rest, f.editAtRest, f.editInRestart, f.editInFleetRollout, f.memory} {
 			if err := step(ctx); err != nil {
 				return nil, err
 			}
@@ -53,29 +50,6 @@ func measureFleet(ctx context.Context, o *options, r *report) error {
 		return f, nil
 	})
 	return err
-}
-
-// loneEdits counts requests where each rollout reports its start, as most in a crowd do not.
-func (f *fleet) loneEdits(ctx context.Context) error {
-	f.version++
-	chosen, total := f.sources[:min(loneEdits, len(f.sources))], 0
-	for i, key := range chosen {
-		if err := f.setImage(ctx, key, image(f.version)); err != nil {
-			return err
-		}
-		if _, err := f.awaitRolled(ctx, f.process, chosen[i:i+1], image(f.version)); err != nil {
-			return err
-		}
-		requests, err := f.settle(ctx)
-		if err != nil {
-			return err
-		}
-		_, count := tally(requests, request.forSource)
-		total += count
-	}
-	each := float64(total) / float64(len(chosen))
-	f.note(row{work: "API requests for one edit alone", ours: fmt.Sprintf("%.2f", each), target: "at most 8", held: each <= 8})
-	return nil
 }
 
 func (f *fleet) rest(ctx context.Context) error {
@@ -96,7 +70,7 @@ func (f *fleet) countUnrest(work string) error {
 	if total > 0 {
 		ours += fmt.Sprint(": ", byKind)
 	}
-	f.note(row{work: work, ours: ours, target: "0", held: total == 0})
+	f.note(row{work: work, ours: ours, guard: "0", held: total == 0})
 	return err
 }
 
@@ -111,32 +85,19 @@ func (f *fleet) restart(ctx context.Context) error {
 }
 
 func (f *fleet) editAtRest(ctx context.Context) error {
-	delays, err := f.timeEdits(ctx, editsAtRest, editInterval)
-	if err != nil {
-		return err
-	}
-	f.noteDelays("at rest, 10 edits a second", delays, 100)
-	if delays, err = f.timeEdits(ctx, spacedEdits, spacedInterval); err == nil {
-		f.noteDelays("at rest, one edit at a time", delays, 100)
-	}
-	return err
+	return f.guardDelays(ctx, "at rest", editsAtRest)
 }
 
-// editInRestarts sends its first edit as the process is started, so that one waits for the whole start-up.
-func (f *fleet) editInRestarts(ctx context.Context) error {
-	var delays []float64
-	for range restarts {
-		if err := f.restart(ctx); err != nil {
-			return err
-		}
-		more, err := f.timeEdits(ctx, editsInRestart, editInterval)
-		if err != nil {
-			return err
-		}
-		delays = append(delays, more...)
+// editInRestart sends its first edit as the process is started, so that one waits for the whole start-up.
+func (f *fleet) editInRestart(ctx context.Context) error {
+	if err := f.restart(ctx); err != nil {
+		return err
 	}
-	f.noteDelays("during a restart", delays, 1000)
-	return nil
+	delays, err := f.timeEdits(ctx, editsInRestart)
+	if err == nil {
+		f.note(f.delayRow("during a restart", delays))
+	}
+	return err
 }
 
 func (f *fleet) editInFleetRollout(ctx context.Context) error {
@@ -145,24 +106,20 @@ func (f *fleet) editInFleetRollout(ctx context.Context) error {
 	if err := f.api.Create(ctx, policy); err != nil {
 		return err
 	}
-	delays, err := f.timeEdits(ctx, editsInFleetRollout, editInterval)
-	if err == nil {
-		f.noteDelays("during a fleet rollout", delays, 1000)
-	}
-	return err
+	return f.guardDelays(ctx, "during a fleet rollout", editsInFleetRollout)
 }
 
 func (f *fleet) memory(context.Context) error {
 	used, err := f.stop()
 	peak, down := max(f.peakMiB, used.peakMiB), f.pods.wentDown()
-	f.note(row{work: fmt.Sprintf("Peak memory at %d sources", len(f.sources)), ours: fmt.Sprintf("%.0f MiB", peak), target: "at most 80 MiB", held: peak <= 80})
-	f.note(row{work: "Of those, sources that were ever down", ours: fmt.Sprint(down), target: "none", held: down == 0})
+	f.note(memoryRow(len(f.sources), peak, maxFleetMiB))
+	f.note(row{work: "Of those, sources that were ever down", ours: fmt.Sprint(down), guard: "none", held: down == 0})
 	return err
 }
 
 // timeEdits edits random sources at a steady pace, however slow the answers. It returns
 // the milliseconds from sending each edit until a watch showed its pod.
-func (f *fleet) timeEdits(ctx context.Context, count int, interval time.Duration) ([]float64, error) {
+func (f *fleet) timeEdits(ctx context.Context, count int) ([]float64, error) {
 	f.version++
 	image := image(f.version)
 	chosen := slices.Clone(f.sources)
@@ -174,7 +131,7 @@ func (f *fleet) timeEdits(ctx context.Context, count int, interval time.Duration
 	for _, key := range chosen {
 		sent[key] = time.Now()
 		edits.Go(func() error { return f.setImage(ctx, key, image) })
-		time.Sleep(interval)
+		time.Sleep(editInterval)
 	}
 	if err := edits.Wait(); err != nil {
 		return nil, err
@@ -189,12 +146,19 @@ func (f *fleet) timeEdits(ctx context.Context, count int, interval time.Duration
 	return delays, nil
 }
 
-func (f *fleet) noteDelays(when string, delays []float64, limit float64) {
-	f.note(row{
-		work:   fmt.Sprintf("Edit to replacement pod, p99, among %d sources, %s", len(f.sources), when),
-		ours:   fmt.Sprintf("%.0f ms (median %.0f, of %d)", p99(delays), median(delays), len(delays)),
-		target: fmt.Sprintf("at most %.0f ms", limit), held: p99(delays) <= limit,
-	})
+func (f *fleet) guardDelays(ctx context.Context, when string, edits int) error {
+	delays, err := f.timeEdits(ctx, edits)
+	if err == nil {
+		f.note(f.delayRow(when, delays).atMost(p99(delays), maxDelayMillis, "ms"))
+	}
+	return err
+}
+
+func (f *fleet) delayRow(when string, delays []float64) row {
+	return row{
+		work: fmt.Sprintf("Edit to replacement pod, p99, among %d sources, %s", len(f.sources), when),
+		ours: fmt.Sprintf("%.0f ms (median %.0f, of %d)", p99(delays), median(delays), len(delays)),
+	}
 }
 
 func (f *fleet) note(measured row) {

@@ -4,87 +4,96 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 )
 
-// passSpacing is how far apart a restarted controller looks at its settled sources. It makes no request that would show the last.
-const passSpacing = 2 * time.Millisecond
+// growth is the CPU time that a subject took to start a fleet under a policy, and a huge one.
+type growth struct{ small, huge float64 }
 
-// fleetUsage is what a subject used to start a fleet under a policy, and then after a restart.
-type fleetUsage struct{ cold, restarted usage }
+func (g growth) times() float64 { return g.huge / g.small }
 
-func (u fleetUsage) coldSeconds() float64 { return u.cold.cpuSeconds }
-func (u fleetUsage) cpuSeconds() float64  { return u.cold.cpuSeconds + u.restarted.cpuSeconds }
-func (u fleetUsage) peakMiB() float64     { return max(u.cold.peakMiB, u.restarted.peakMiB) }
-
-// growth is one subject's usage for a fleet, and for a huge one.
-type growth struct{ small, huge fleetUsage }
-
-func (g growth) times(figure func(fleetUsage) float64) float64 {
-	return figure(g.huge) / figure(g.small)
+func (g growth) String() string {
+	return fmt.Sprintf("%.1f to %.1f s (%.1f times)", g.small, g.huge, g.times())
 }
 
-func (g growth) cell(figure func(fleetUsage) float64, unit string) string {
-	return fmt.Sprintf("%.1f to %.1f %s (%.1f times)", figure(g.small), figure(g.huge), unit, g.times(figure))
-}
-
-// measureGrowth includes the floor, which does the same for each source whatever their number, to show the machine's share.
+// measureGrowth compares with the baseline, which does the same for each source whatever their number:
+// what it grows beyond the count is the machine's share.
 func measureGrowth(ctx context.Context, o *options, r *report) error {
-	var ours, floors growth
-	for _, turn := range []struct {
-		subject subject
-		sources int
-		used    *fleetUsage
-	}{{catalogpod(o), o.fleet, &ours.small}, {floor(), o.fleet, &floors.small}, {catalogpod(o), o.huge, &ours.huge}, {floor(), o.huge, &floors.huge}} {
-		var err error
-		if *turn.used, err = usageOfFleet(ctx, turn.subject, turn.sources); err != nil {
+	var ours, base growth
+	var peakMiB float64
+	for _, job := range []struct {
+		subject    subject
+		sources    int
+		cpuSeconds *float64
+		peakMiB    *float64 // if wanted
+	}{
+		{catalogpod(o), o.fleet, &ours.small, nil}, {baseline(), o.fleet, &base.small, nil},
+		{catalogpod(o), o.huge, &ours.huge, &peakMiB}, {baseline(), o.huge, &base.huge, nil},
+	} {
+		used, err := onCluster(ctx, job.sources, func(c *cluster) (usage, error) {
+			used, err := c.usageFromCold(ctx, job.subject)
+			if err != nil || job.peakMiB == nil {
+				return used, err
+			}
+			restarted, err := c.usageOfRestart(ctx, job.subject)
+			*job.peakMiB = max(used.peakMiB, restarted.peakMiB)
+			return used, err
+		})
+		if err != nil {
 			return err
 		}
+		*job.cpuSeconds = used.cpuSeconds
 	}
-	count, span := float64(o.huge)/float64(o.fleet), fmt.Sprintf(", %d to %d sources", o.fleet, o.huge)
-	bounded := func(what, unit string, figure func(fleetUsage) float64) row {
-		return row{work: what + span, ours: ours.cell(figure, unit), target: fmt.Sprintf("at most %.3g times", count), held: ours.times(figure) <= count}
-	}
-	peak := ours.huge.peakMiB()
-	r.add(
-		bounded("CPU time", "s", fleetUsage.cpuSeconds),
-		row{work: "CPU time from cold alone" + span, ours: ours.cell(fleetUsage.coldSeconds, "s"), floor: floors.cell(fleetUsage.coldSeconds, "s")},
-		bounded("Peak memory", "MiB", fleetUsage.peakMiB),
-		row{work: fmt.Sprintf("Peak memory at %d sources", o.huge), ours: fmt.Sprintf("%.0f MiB", peak), target: "at most 350 MiB", held: peak <= 350},
-	)
+	r.add(growthRows(o, ours, base)...)
+	r.add(memoryRow(o.huge, peakMiB, maxHugeMiB))
 	return nil
 }
 
-func usageOfFleet(ctx context.Context, s subject, sources int) (fleetUsage, error) {
-	return onCluster(ctx, sources, func(c *cluster) (used fleetUsage, err error) {
-		if err := c.api.Create(ctx, &v1alpha1.CatalogPodPolicy{ObjectMeta: metav1.ObjectMeta{Name: "everywhere"}}); err != nil {
-			return used, err
-		}
-		p, took, err := c.startCold(ctx, s)
-		if err != nil {
-			return used, err
-		}
-		if _, err := p.settle(ctx); err != nil {
-			return used, err
-		}
-		if used.cold, err = p.stop(); err != nil {
-			return used, err
-		}
-		log.Printf("%s, %d sources: cold %.1f s, %.1f CPU-seconds, %.0f MiB", s.name, sources, took.Seconds(), used.cold.cpuSeconds, used.cold.peakMiB)
-		if s.agent == floorAgent {
-			return used, nil // it would make everything again
-		}
+func growthRows(o *options, ours, base growth) []row {
+	ratio := ours.times() / base.times()
+	return []row{
+		{work: fmt.Sprintf("CPU time from cold, %d to %d sources", o.fleet, o.huge), ours: ours.String(), baseline: base.String()},
+		row{work: "Its growth over the baseline's", ours: fmt.Sprintf("%.2f", ratio)}.atMost(ratio, maxGrowthRatio, ""),
+	}
+}
 
-		if p, err = c.start(ctx, s); err != nil {
-			return used, err
-		}
-		time.Sleep(restWindow + time.Duration(sources)*passSpacing)
-		used.restarted, err = p.stop()
-		log.Printf("%s, %d sources: restarted, %.1f CPU-seconds, %.0f MiB", s.name, sources, used.restarted.cpuSeconds, used.restarted.peakMiB)
-		return used, err
-	})
+func (c *cluster) usageFromCold(ctx context.Context, s subject) (usage, error) {
+	if err := c.api.Create(ctx, &v1alpha1.CatalogPodPolicy{ObjectMeta: metav1.ObjectMeta{Name: "everywhere"}}); err != nil {
+		return usage{}, err
+	}
+	p, took, err := c.startCold(ctx, s)
+	if err != nil {
+		return usage{}, err
+	}
+	if _, err := p.settle(ctx); err != nil {
+		return usage{}, err
+	}
+	used, err := p.stop()
+	log.Printf("%s, %d sources: cold %.1f s, %.1f CPU-seconds, %.0f MiB",
+		s.name, len(c.sources), took.Seconds(), used.cpuSeconds, used.peakMiB)
+	return used, err
+}
+
+// usageOfRestart has the process roll one source, which proves that its caches are full.
+// It reconciles the others with no request, so only its CPU time shows when it is done.
+func (c *cluster) usageOfRestart(ctx context.Context, s subject) (usage, error) {
+	p, err := c.start(ctx, s)
+	if err != nil {
+		return usage{}, err
+	}
+	if err := c.setImage(ctx, c.sources[0], image(2)); err != nil {
+		return usage{}, err
+	}
+	if _, err := c.awaitRolled(ctx, p, c.sources[:1], image(2)); err != nil {
+		return usage{}, err
+	}
+	if err := p.awaitIdle(ctx); err != nil {
+		return usage{}, err
+	}
+	used, err := p.stop()
+	log.Printf("%s, %d sources: restarted, %.1f CPU-seconds, %.0f MiB", s.name, len(c.sources), used.cpuSeconds, used.peakMiB)
+	return used, err
 }

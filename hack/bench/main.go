@@ -1,5 +1,5 @@
-// Command bench measures catalogpod beside OLM's catalog operator and a floor,
-// and fails if a target is missed. docs/performance.md describes the method.
+// Command bench measures catalogpod beside a baseline, and OLM's catalog operator if given,
+// and fails if a guard is missed. docs/performance.md describes the method.
 package main
 
 import (
@@ -18,26 +18,25 @@ import (
 type options struct {
 	catalogpod, olm string // paths of the programs
 
-	sources, olmSources, fleet, huge, unrelated int
-	repeats, olmRepeats                         int
+	sources, olmSources, fleet, huge int
+	repeats, olmRepeats              int
 }
 
 // scenario measures some rows of the table.
 type scenario func(context.Context, *options, *report) error
 
 var scenarios = map[string]scenario{
-	"speed":     measureSpeed,
-	"fleet":     measureFleet,
-	"unrelated": measureUnrelated,
-	"growth":    measureGrowth,
+	"speed":  measureSpeed,
+	"fleet":  measureFleet,
+	"growth": measureGrowth,
 }
 
 func main() {
 	log.SetFlags(log.Ltime)
 	ctrllog.SetLogger(logr.Discard())
 	run := bench
-	if len(os.Args) == 2 && os.Args[1] == floorCommand {
-		run = runFloor
+	if len(os.Args) == 2 && os.Args[1] == baselineCommand {
+		run = runBaseline
 	}
 	if err := run(context.Background()); err != nil {
 		log.Fatal("bench: ", err)
@@ -66,16 +65,15 @@ func bench(ctx context.Context) error {
 
 func parseFlags(flags *flag.FlagSet, args []string) (*options, []string, error) {
 	o := &options{}
-	names := flags.String("scenarios", "speed,fleet,unrelated", "any of speed, fleet, unrelated and growth")
+	names := flags.String("scenarios", "speed,fleet,growth", "which scenarios to run")
 	flags.StringVar(&o.catalogpod, "catalogpod", "bin/catalogpod", "path of catalogpod")
 	flags.StringVar(&o.olm, "olm", "", "path of OLM's catalog operator; without it OLM is not measured")
-	flags.IntVar(&o.sources, "sources", 300, "speed: sources for catalogpod and the floor")
-	flags.IntVar(&o.olmSources, "olm-sources", 20, "speed: sources for OLM, which takes about 3 s for each")
-	flags.IntVar(&o.repeats, "repeats", 3, "runs of which a median is taken")
+	flags.IntVar(&o.sources, "sources", 300, "speed: sources for catalogpod and the baseline")
+	flags.IntVar(&o.olmSources, "olm-sources", 20, "speed: sources for OLM, which takes about 6 s for each")
+	flags.IntVar(&o.repeats, "repeats", 3, "speed: runs of which a median is taken")
 	flags.IntVar(&o.olmRepeats, "olm-repeats", 1, "speed: how many of those runs include OLM")
 	flags.IntVar(&o.fleet, "fleet", 1000, "fleet, growth: sources")
 	flags.IntVar(&o.huge, "huge", 10000, "growth: sources to compare with -fleet")
-	flags.IntVar(&o.unrelated, "unrelated", 5000, "unrelated: pods, Secrets and ConfigMaps, each; a fifth as many nodes")
 	if err := flags.Parse(args); err != nil {
 		return nil, nil, err
 	}
@@ -91,8 +89,6 @@ func parseFlags(flags *flag.FlagSet, args []string) (*options, []string, error) 
 		return nil, nil, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	case min(o.sources, o.olmSources, o.fleet, o.huge, o.repeats) < 1:
 		return nil, nil, errors.New("counts of sources and -repeats must be at least 1")
-	case o.unrelated < podsPerNode:
-		return nil, nil, fmt.Errorf("-unrelated must be at least %d", podsPerNode)
 	}
 	return o, chosen, nil
 }

@@ -15,7 +15,7 @@ import (
 
 func olm(o *options) subject {
 	backlog := time.Duration(o.olmSources) * 15 * time.Second // it works off its queue at 5 requests a second
-	return subject{name: "OLM", agent: "catalog/", quiet: 5 * time.Second, backlog: backlog, command: func(ctx context.Context, c *cluster) (*exec.Cmd, error) {
+	command := func(ctx context.Context, c *cluster) (*exec.Cmd, error) {
 		if err := requireIsolation(); err != nil {
 			return nil, err
 		}
@@ -30,7 +30,8 @@ func olm(o *options) subject {
 			"--util-image="+defaults.Render.UtilImage,
 			"--set-workload-user-id",
 		), nil
-	}}
+	}
+	return subject{name: "OLM", agent: "catalog/", quiet: 5 * time.Second, backlog: backlog, command: command}
 }
 
 // installOLMKinds adds what the catalog operator watches besides CatalogSources.

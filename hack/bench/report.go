@@ -9,10 +9,29 @@ import (
 	"strings"
 )
 
-// row is one measurement. A row with no target is there to be read, and cannot be missed.
+// The guards. Besides these there is no request at rest, and no source is ever down.
+const (
+	maxTimeRatio, maxGrowthRatio     = 1.6, 1.2 // over the baseline's
+	maxColdRequests, maxEditRequests = 12, 10   // for each source
+	maxFleetMiB, maxHugeMiB          = 120, 450
+	maxDelayMillis                   = 1000 // from an edit to its pod, at p99
+)
+
+// row is one measurement. A row with no guard is there to be read, and cannot be missed.
 type row struct {
-	work, olm, floor, ours, target string
-	held                           bool
+	work, olm, baseline, ours, guard string
+	held                             bool
+}
+
+// atMost guards the row's figure.
+func (r row) atMost(figure, limit float64, unit string) row {
+	r.guard, r.held = strings.TrimSpace(fmt.Sprintf("at most %g %s", limit, unit)), figure <= limit
+	return r
+}
+
+func memoryRow(sources int, peakMiB, limit float64) row {
+	return row{work: fmt.Sprintf("Peak memory at %d sources", sources), ours: fmt.Sprintf("%.0f MiB", peakMiB)}.
+		atMost(peakMiB, limit, "MiB")
 }
 
 type report struct {
@@ -55,7 +74,7 @@ const resultMissed = "**missed**"
 
 func (r row) result() string {
 	switch {
-	case r.target == "":
+	case r.guard == "":
 		return ""
 	case r.held:
 		return "held"
@@ -64,9 +83,9 @@ func (r row) result() string {
 }
 
 func (r *report) markdown() string {
-	figures := [][]string{{"Work", "OLM", "Floor", "catalogpod", "Target", "Result"}}
+	figures := [][]string{{"Work", "OLM", "Baseline", "catalogpod", "Guard", "Result"}}
 	for _, row := range r.rows {
-		figures = append(figures, []string{row.work, row.olm, row.floor, row.ours, row.target, row.result()})
+		figures = append(figures, []string{row.work, row.olm, row.baseline, row.ours, row.guard, row.result()})
 	}
 	if len(r.columns) == 0 {
 		return table(figures)

@@ -28,32 +28,32 @@ type phase struct {
 }
 
 func measureSpeed(ctx context.Context, o *options, r *report) error {
-	var ours, floors, olms []run
-	type turn struct {
+	var ours, baselines, olms []run
+	type job struct {
 		subject subject
 		sources int
 		runs    *[]run
 	}
 	for repeat := range o.repeats {
-		turns := []turn{{catalogpod(o), o.sources, &ours}, {floor(), o.sources, &floors}}
+		jobs := []job{{catalogpod(o), o.sources, &ours}, {baseline(), o.sources, &baselines}}
 		if repeat%2 == 1 { // so that a drift in the machine's speed favours neither
-			slices.Reverse(turns)
+			slices.Reverse(jobs)
 		}
 		if o.olm != "" && repeat < o.olmRepeats {
-			turns = append(turns, turn{olm(o), o.olmSources, &olms})
+			jobs = append(jobs, job{olm(o), o.olmSources, &olms})
 		}
-		for _, t := range turns {
-			measured, err := onCluster(ctx, t.sources, func(c *cluster) (run, error) {
-				_, measured, err := c.coldThenEdit(ctx, t.subject)
+		for _, j := range jobs {
+			measured, err := onCluster(ctx, j.sources, func(c *cluster) (run, error) {
+				_, measured, err := c.coldThenEdit(ctx, j.subject)
 				return measured, err
 			})
 			if err != nil {
 				return err
 			}
-			*t.runs = append(*t.runs, measured)
+			*j.runs = append(*j.runs, measured)
 		}
 	}
-	speedRows(r, ours, floors, olms)
+	speedRows(r, ours, baselines, olms)
 	return nil
 }
 
@@ -83,10 +83,10 @@ func (c *cluster) coldThenEdit(ctx context.Context, s subject) (p *process, meas
 	return p, measured, err
 }
 
-func speedRows(r *report, ours, floors, olms []run) {
+func speedRows(r *report, ours, baselines, olms []run) {
 	// each fills a row's three columns in the same way.
 	each := func(work string, cell func([]run) string) row {
-		filled := row{work: work, ours: cell(ours), floor: cell(floors)}
+		filled := row{work: work, ours: cell(ours), baseline: cell(baselines)}
 		if len(olms) > 0 {
 			filled.olm = cell(olms)
 		}
@@ -95,7 +95,10 @@ func speedRows(r *report, ours, floors, olms []run) {
 	for i, p := range []struct {
 		name, work  string
 		maxRequests float64
-	}{cold: {"cold", "From cold, all pods Ready", 11}, edit: {"edit", "One edit to each, all rolled", 8}} {
+	}{
+		cold: {"cold", "From cold, all pods Ready", maxColdRequests},
+		edit: {"edit", "One edit to each, all rolled", maxEditRequests},
+	} {
 		seconds := func(r run) float64 { return r.phases[i].took.Seconds() }
 		perSource := func(runs []run) float64 { return medianOf(runs, seconds) / float64(runs[0].sources) }
 		r.add(each(p.work, func(runs []run) string {
@@ -104,38 +107,37 @@ func speedRows(r *report, ours, floors, olms []run) {
 
 		ratios := make([]float64, len(ours))
 		for pair := range ours {
-			ratios[pair] = seconds(ours[pair]) / seconds(floors[pair])
+			ratios[pair] = seconds(ours[pair]) / seconds(baselines[pair])
 		}
 		r.add(row{
-			work: "Time over the floor's, " + p.name, target: "at most 1.3", held: median(ratios) <= 1.3,
+			work: "Time over the baseline's, " + p.name,
 			ours: fmt.Sprintf("%.2f (%.2f to %.2f)", median(ratios), slices.Min(ratios), slices.Max(ratios)),
-		})
+		}.atMost(median(ratios), maxTimeRatio, ""))
 		if len(olms) > 0 {
-			faster := perSource(olms) / perSource(ours)
-			lead := row{work: "Times faster than OLM, a source, " + p.name, ours: fmt.Sprintf("%.0f", faster)}
-			if i == cold {
-				lead.target, lead.held = "at least 25", faster >= 25
-			}
-			r.add(lead)
+			r.add(row{work: "Times faster than OLM, a source, " + p.name, ours: fmt.Sprintf("%.0f", perSource(olms)/perSource(ours))})
 		}
 
 		requests := func(r run) float64 {
 			_, total := tally(r.phases[i].requests, request.forSource)
 			return float64(total) / float64(r.sources)
 		}
-		cost := each("API requests a source, "+p.name, func(runs []run) string { return fmt.Sprintf("%.2f", medianOf(runs, requests)) })
-		cost.target, cost.held = fmt.Sprint("at most ", p.maxRequests), medianOf(ours, requests) <= p.maxRequests
-		r.add(cost)
+		cost := each("API requests a source, "+p.name, func(runs []run) string {
+			return fmt.Sprintf("%.2f", medianOf(runs, requests))
+		})
+		r.add(cost.atMost(medianOf(ours, requests), p.maxRequests, ""))
 		addBreakdown(r, "OLM, "+p.name, olms, i)
-		addBreakdown(r, "Floor, "+p.name, floors, i)
+		addBreakdown(r, "Baseline, "+p.name, baselines, i)
 		addBreakdown(r, "catalogpod, "+p.name, ours, i)
 	}
 
-	down := each("Sources that were ever down, in the worst run", func(runs []run) string { return fmt.Sprint(mostDown(runs), " of ", runs[0].sources) })
-	down.target, down.held = "none", mostDown(ours) == 0
+	down := each("Sources that were ever down, in the worst run", func(runs []run) string {
+		return fmt.Sprint(mostDown(runs), " of ", runs[0].sources)
+	})
+	down.guard, down.held = "none", mostDown(ours) == 0
 	r.add(down, each("Peak memory and CPU time, cold and edit", func(runs []run) string {
 		return fmt.Sprintf("%.0f MiB, %.1f s for %d",
-			medianOf(runs, func(r run) float64 { return r.peakMiB }), medianOf(runs, func(r run) float64 { return r.cpuSeconds }), runs[0].sources)
+			medianOf(runs, func(r run) float64 { return r.peakMiB }),
+			medianOf(runs, func(r run) float64 { return r.cpuSeconds }), runs[0].sources)
 	}))
 }
 

@@ -21,22 +21,24 @@ type subject struct {
 	agent string
 	// quiet is how long it must make no request before its work counts as over.
 	quiet time.Duration
-	// backlog is how long its requests may go on after the pods are Ready, beyond the usual patience.
+	// backlog is how long its requests may go on after the pods are Ready, beyond the usual timeout.
 	backlog time.Duration
 	command func(context.Context, *cluster) (*exec.Cmd, error)
 }
 
 func catalogpod(o *options) subject {
-	return subject{name: "catalogpod", agent: "catalogpod/", quiet: 2 * time.Second, command: func(context.Context, *cluster) (*exec.Cmd, error) {
+	command := func(context.Context, *cluster) (*exec.Cmd, error) {
 		return exec.Command(o.catalogpod, "controller", "--manage=all", "--leader-elect", "--poll-registries="), nil
-	}}
+	}
+	return subject{name: "catalogpod", agent: "catalogpod/", quiet: 2 * time.Second, command: command}
 }
 
-func floor() subject {
-	return subject{name: "floor", agent: floorAgent, quiet: 2 * time.Second, command: func(context.Context, *cluster) (*exec.Cmd, error) {
+func baseline() subject {
+	command := func(context.Context, *cluster) (*exec.Cmd, error) {
 		self, err := os.Executable()
-		return exec.Command(self, floorCommand), err
-	}}
+		return exec.Command(self, baselineCommand), err
+	}
+	return subject{name: "baseline", agent: baselineAgent, quiet: 2 * time.Second, command: command}
 }
 
 // process is a running subject.
@@ -102,11 +104,11 @@ func (p *process) stop() (usage, error) {
 	return used, err
 }
 
-// patience is how long a wait may go without progress.
-const patience = 5 * time.Minute
+// timeout is how long a wait may go without progress.
+const timeout = 5 * time.Minute
 
 // await polls until nothing is left, and gives up if the process dies or the count stops falling.
-func (p *process) await(ctx context.Context, what string, patience time.Duration, remaining func() (int, error)) error {
+func (p *process) await(ctx context.Context, what string, timeout time.Duration, remaining func() (int, error)) error {
 	least, since := -1, time.Now()
 	return wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(context.Context) (bool, error) {
 		left, err := remaining()
@@ -116,7 +118,7 @@ func (p *process) await(ctx context.Context, what string, patience time.Duration
 		switch {
 		case !p.Running():
 			err = fmt.Errorf("%s exited with code %d:\n%s", p.subject.name, p.ExitCode(), p.LogTail(10))
-		case time.Since(since) > patience:
+		case time.Since(since) > timeout:
 			err = fmt.Errorf("%s: gave up waiting for %s, with %d left:\n%s", p.subject.name, what, left, p.LogTail(10))
 		}
 		return left == 0, err
@@ -127,7 +129,7 @@ func (p *process) await(ctx context.Context, what string, patience time.Duration
 func (p *process) settle(ctx context.Context) ([]request, error) {
 	var all []request
 	last := time.Now()
-	err := p.await(ctx, "its requests to stop", patience+p.subject.backlog, func() (int, error) {
+	err := p.await(ctx, "its requests to stop", timeout+p.subject.backlog, func() (int, error) {
 		fresh, err := p.audit.next()
 		if len(fresh) > 0 {
 			all, last = append(all, fresh...), time.Now()
@@ -138,4 +140,21 @@ func (p *process) settle(ctx context.Context) ([]request, error) {
 		return 0, err
 	})
 	return all, err
+}
+
+// awaitIdle waits until the process has used next to no CPU time for as long as it must be quiet.
+func (p *process) awaitIdle(ctx context.Context) error {
+	const idleSeconds = 0.2
+	var busy usage
+	last := time.Now()
+	return p.await(ctx, "it to fall idle", timeout, func() (int, error) {
+		used, err := p.usage()
+		if used.cpuSeconds-busy.cpuSeconds > idleSeconds {
+			busy, last = used, time.Now()
+		}
+		if time.Since(last) < p.subject.quiet {
+			return 1, err
+		}
+		return 0, err
+	})
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/catalogpod/catalogpod/internal/observe"
 )
 
-// tracker judges every subject alike: by its pods, and never by what it says of them.
+// tracker measures every subject alike: by its pods, and never by what it says of them.
 type tracker struct {
 	mu      sync.Mutex
 	sources map[client.ObjectKey]*sourcePods

@@ -26,30 +26,30 @@ import (
 )
 
 const (
-	floorCommand = "floor"
-	floorAgent   = "floor/"
-	floorWriters = 16
+	baselineCommand = "baseline"
+	baselineAgent   = "baseline/"
+	baselineWriters = 16
 )
 
-// floorClient makes only the writes that the job needs, with the same objects as catalogpod.
+// baselineClient makes only the writes that the job needs, with the same objects as catalogpod.
 // It reads nothing but two watches, checks nothing, sends no event and survives no fault.
 //
 //	new source:  NetworkPolicy, ServiceAccount, Service, pod; once that is Ready, the status
 //	edit:        pod; once that is Ready, delete the old one, then the status
-type floorClient struct {
+type baselineClient struct {
 	api     client.Client
 	writers chan struct{}
 	// awaited has a channel to close for each pod that is not Ready yet.
 	awaited sync.Map
 }
 
-func runFloor(ctx context.Context) error {
+func runBaseline(ctx context.Context) error {
 	config, err := clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG"))
 	if err != nil {
 		return err
 	}
-	config.QPS, config.UserAgent = -1, floorAgent
-	f := &floorClient{writers: make(chan struct{}, floorWriters)}
+	config.QPS, config.UserAgent = -1, baselineAgent
+	f := &baselineClient{writers: make(chan struct{}, baselineWriters)}
 	if f.api, err = client.New(config, client.Options{Scheme: gather.Scheme()}); err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func runFloor(ctx context.Context) error {
 	return errors.Join(sources.Start(ctx), context.Cause(ctx))
 }
 
-func (f *floorClient) see(pod *corev1.Pod, _ bool) {
+func (f *baselineClient) see(pod *corev1.Pod, _ bool) {
 	if !observe.Ready(pod) {
 		return
 	}
@@ -92,7 +92,7 @@ func (f *floorClient) see(pod *corev1.Pod, _ bool) {
 	}
 }
 
-func (f *floorClient) serve(ctx context.Context, object *source.Object) error {
+func (f *baselineClient) serve(ctx context.Context, object *source.Object) error {
 	src, _ := source.Decode(object)
 	settings, err := resolve.Resolve(src, resolve.Cluster{})
 	if err != nil {
@@ -114,17 +114,18 @@ func (f *floorClient) serve(ctx context.Context, object *source.Object) error {
 	}
 	<-ready
 
-	defer f.takeTurn()()
+	defer f.takeSlot()()
 	if src.Generation > 1 {
-		if err := f.api.Delete(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: src.Namespace, Name: podName(src.Generation - 1)}}); err != nil {
+		old := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: src.Namespace, Name: podName(src.Generation - 1)}}
+		if err := f.api.Delete(ctx, old); err != nil {
 			return err
 		}
 	}
 	return f.reportReady(ctx, object, service, status.Subject(src, &src.Content, pod.Labels[v1alpha1.LabelHash]))
 }
 
-func (f *floorClient) create(ctx context.Context, creations []client.Object) error {
-	defer f.takeTurn()()
+func (f *baselineClient) create(ctx context.Context, creations []client.Object) error {
+	defer f.takeSlot()()
 	for _, object := range creations {
 		if err := f.api.Create(ctx, object); err != nil {
 			return err
@@ -133,7 +134,7 @@ func (f *floorClient) create(ctx context.Context, creations []client.Object) err
 	return nil
 }
 
-func (f *floorClient) reportReady(ctx context.Context, object *source.Object, service *corev1.Service, subject string) error {
+func (f *baselineClient) reportReady(ctx context.Context, object *source.Object, service *corev1.Service, subject string) error {
 	stored, _ := status.Of(object)
 	if stored.RegistryServiceStatus == nil {
 		status.SetService(stored, service)
@@ -145,14 +146,15 @@ func (f *floorClient) reportReady(ctx context.Context, object *source.Object, se
 	if err != nil {
 		return err
 	}
-	return f.api.Status().Patch(ctx, newSource(client.ObjectKeyFromObject(object), nil), client.RawPatch(types.MergePatchType, patch))
+	written := newSource(client.ObjectKeyFromObject(object), nil)
+	return f.api.Status().Patch(ctx, written, client.RawPatch(types.MergePatchType, patch))
 }
 
-func (f *floorClient) takeTurn() (end func()) {
+func (f *baselineClient) takeSlot() (end func()) {
 	f.writers <- struct{}{}
 	return func() { <-f.writers }
 }
 
-func first[T client.Object](src *source.Source, piece objects.Piece[T]) T {
-	return piece.New(src, piece.Names[0])
+func first[T client.Object](src *source.Source, resource objects.Piece[T]) T {
+	return resource.New(src, resource.Names[0])
 }
