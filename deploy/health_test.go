@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/google/cel-go/cel"
 	. "github.com/onsi/gomega"
@@ -11,39 +12,39 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/catalogpod/catalogpod/internal/status"
+	"github.com/catalogpod/catalogpod/internal/catalog"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
 // The checks run in the interpreters that Argo CD and Flux embed, on conditions that the controller's own code wrote.
 func TestGitOpsHealthChecks(t *testing.T) {
-	judged := func(written, resolved string, reason v1alpha1.Reason) *status.Report {
+	reported := func(written, resolved string, reason v1alpha1.Reason) *catalog.Report {
 		src := &source.Source{Content: source.Content{Image: written}}
-		return &status.Report{Reason: reason, Message: "words", Subject: status.Subject(src, &source.Content{Image: resolved}, "0123")}
+		return &catalog.Report{Reason: reason, Message: "words", Subject: catalog.Subject(src, &source.Content{Image: resolved}, "0123")}
 	}
-	rolledOut, stalled := judged("r/c:v10", "r/c:v10", v1alpha1.ReasonRolledOut), judged("r/c:v10", "r/c:v10", v1alpha1.ReasonUnschedulable)
+	rolledOut, stalled := reported("r/c:v10", "r/c:v10", v1alpha1.ReasonRolledOut), reported("r/c:v10", "r/c:v10", v1alpha1.ReasonUnschedulable)
 	const template = "r/c:v1.{kube_minor_version}"
 
 	for name, c := range map[string]struct {
 		annotation, specImage, connection string
-		report                            *status.Report
+		report                            *catalog.Report
 		generationsBehind                 int64
 		want                              string
 	}{
 		"rolled out":                      {annotation: "r/c:v10", report: rolledOut, want: "Healthy"},
-		"rolled out from a template":      {annotation: template, report: judged(template, "r/c:v1.37", v1alpha1.ReasonRolledOut), want: "Healthy"},
+		"rolled out from a template":      {annotation: template, report: reported(template, "r/c:v1.37", v1alpha1.ReasonRolledOut), want: "Healthy"},
 		"rolled out from spec.image":      {specImage: "r/c:v10", report: rolledOut, want: "Healthy"},
 		"an annotation that is ignored":   {annotation: "r/c:v2", specImage: "r/c:v10", report: rolledOut, want: "Healthy"},
-		"rolling out":                     {annotation: "r/c:v10", report: judged("r/c:v10", "r/c:v10", v1alpha1.ReasonRollingOut), want: "Progressing"},
-		"a new image, not yet judged":     {annotation: "r/c:v2", report: rolledOut, want: "Progressing"},
+		"rolling out":                     {annotation: "r/c:v10", report: reported("r/c:v10", "r/c:v10", v1alpha1.ReasonRollingOut), want: "Progressing"},
+		"a new image, not yet reported":   {annotation: "r/c:v2", report: rolledOut, want: "Progressing"},
 		"a new image that is a prefix":    {annotation: "r/c:v1", report: rolledOut, want: "Progressing"},
-		"a new spec, not yet judged":      {annotation: "r/c:v10", report: rolledOut, generationsBehind: 1, want: "Progressing"},
+		"a new spec, not yet reported":    {annotation: "r/c:v10", report: rolledOut, generationsBehind: 1, want: "Progressing"},
 		"just adopted":                    {annotation: "r/c:v10", connection: "READY", want: "Progressing"},
 		"stalled":                         {annotation: "r/c:v10", report: stalled, want: "Degraded"},
 		"stalled, but the image is fixed": {annotation: "r/c:v2", report: stalled, want: "Progressing"},
 		"stalled, but the spec is fixed":  {annotation: "r/c:v10", report: stalled, generationsBehind: 1, want: "Progressing"},
-		"invalid":                         {annotation: "r/c v2", report: &status.Report{Reason: v1alpha1.ReasonInvalidSpec, Message: "words"}, want: "Degraded"},
+		"invalid":                         {annotation: "r/c v2", report: &catalog.Report{Reason: v1alpha1.ReasonInvalidSpec, Message: "words"}, want: "Degraded"},
 		"OLM's, connected":                {specImage: "r/c:v1", connection: "READY", want: "Healthy"},
 		"OLM's, connecting":               {specImage: "r/c:v1", connection: "CONNECTING", want: "Progressing"},
 	} {
@@ -61,7 +62,7 @@ func TestGitOpsHealthChecks(t *testing.T) {
 			}
 			if c.report != nil {
 				var conditions []metav1.Condition
-				c.report.SetConditions(&conditions, metadata.Generation-c.generationsBehind)
+				c.report.SetConditions(&conditions, metadata.Generation-c.generationsBehind, time.Now())
 				state["conditions"] = conditions
 			}
 			encoded, err := json.Marshal(map[string]any{"metadata": metadata, "spec": spec, "status": state})

@@ -12,7 +12,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/catalogpod/catalogpod/internal/config"
+	"github.com/catalogpod/catalogpod/internal/cluster"
 )
 
 // request is a line of the API server's audit log.
@@ -40,9 +40,9 @@ func (r request) unrest() bool {
 	case r.Verb == "list", ref.Resource == "selfsubjectaccessreviews":
 		return false
 	case r.Verb == "get":
-		return ref.Resource != "" && ref.Namespace != config.DefaultNamespace
+		return ref.Resource != "" && ref.Namespace != cluster.DefaultNamespace
 	case ref.Resource == "events":
-		return ref.Namespace != config.DefaultNamespace // where only the Lease has any
+		return ref.Namespace != cluster.DefaultNamespace // where only the Lease has any
 	}
 	return true
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,10 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/catalogpod/catalogpod/internal/gather"
-	"github.com/catalogpod/catalogpod/internal/objects"
-	"github.com/catalogpod/catalogpod/internal/observe"
-	"github.com/catalogpod/catalogpod/internal/status"
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/cluster"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/render"
 	"github.com/catalogpod/catalogpod/pkg/resolve"
@@ -50,7 +49,7 @@ func runBaseline(ctx context.Context) error {
 	}
 	config.QPS, config.UserAgent = -1, baselineAgent
 	f := &baselineClient{writers: make(chan struct{}, baselineWriters)}
-	if f.api, err = client.New(config, client.Options{Scheme: gather.Scheme()}); err != nil {
+	if f.api, err = client.New(config, client.Options{Scheme: cluster.Scheme()}); err != nil {
 		return err
 	}
 	sources, err := cache.New(config, cache.Options{Scheme: f.api.Scheme(), Mapper: f.api.RESTMapper()})
@@ -84,7 +83,7 @@ func runBaseline(ctx context.Context) error {
 }
 
 func (f *baselineClient) see(pod *corev1.Pod, _ bool) {
-	if !observe.Ready(pod) {
+	if !catalog.IsReady(pod) {
 		return
 	}
 	if ready, ok := f.awaited.LoadAndDelete(pod.Name); ok {
@@ -93,7 +92,9 @@ func (f *baselineClient) see(pod *corev1.Pod, _ bool) {
 }
 
 func (f *baselineClient) serve(ctx context.Context, object *source.Object) error {
-	src, _ := source.Decode(object)
+	config := catalog.Config{Mode: catalog.ModeAll}
+	snapshot := catalog.NewSnapshot(object, &config, time.Now())
+	src := snapshot.Source
 	settings, err := resolve.Resolve(src, resolve.Cluster{})
 	if err != nil {
 		return err
@@ -101,11 +102,11 @@ func (f *baselineClient) serve(ctx context.Context, object *source.Object) error
 	podName := func(generation int64) string { return fmt.Sprintf("%s-%d", src.Name, generation) }
 	pod := render.Pod(src, &settings.Pod, src.Name, render.DefaultOptions())
 	pod.Name = podName(src.Generation)
-	service := first(src, objects.Service(src, objects.ServiceState{}))
+	service := snapshot.ServiceOrNext(nil)
 
 	creations := []client.Object{pod}
 	if src.Generation == 1 {
-		creations = []client.Object{first(src, objects.NetworkPolicy(src)), first(src, objects.Account(src, src.Kind)), service, pod}
+		creations = []client.Object{first(src, catalog.NetworkPolicy(src)), first(src, catalog.ServiceAccount(src, src.Kind)), service, pod}
 	}
 	ready := make(chan struct{})
 	f.awaited.Store(pod.Name, ready)
@@ -121,7 +122,10 @@ func (f *baselineClient) serve(ctx context.Context, object *source.Object) error
 			return err
 		}
 	}
-	return f.reportReady(ctx, object, service, status.Subject(src, &src.Content, pod.Labels[v1alpha1.LabelHash]))
+	if src.Generation == 1 {
+		snapshot.Put(service)
+	}
+	return f.reportReady(ctx, object, snapshot, catalog.Subject(src, &src.Content, pod.Labels[v1alpha1.LabelHash]))
 }
 
 func (f *baselineClient) create(ctx context.Context, creations []client.Object) error {
@@ -134,15 +138,9 @@ func (f *baselineClient) create(ctx context.Context, creations []client.Object) 
 	return nil
 }
 
-func (f *baselineClient) reportReady(ctx context.Context, object *source.Object, service *corev1.Service, subject string) error {
-	stored, _ := status.Of(object)
-	if stored.RegistryServiceStatus == nil {
-		status.SetService(stored, service)
-	}
-	report := status.Report{Reason: v1alpha1.ReasonRolledOut, Subject: subject, Serving: true}
-	report.SetConditions(&stored.Conditions, object.Generation)
-	report.SetOLMFields(stored, "", metav1.Now())
-	patch, err := status.Patch(object, stored)
+func (f *baselineClient) reportReady(ctx context.Context, object *source.Object, snapshot *catalog.Snapshot, subject string) error {
+	report := catalog.Report{Reason: v1alpha1.ReasonRolledOut, Subject: subject, Serving: true}
+	patch, err := cluster.StatusPatch(object, report.Fields(snapshot))
 	if err != nil {
 		return err
 	}
@@ -155,6 +153,6 @@ func (f *baselineClient) takeSlot() (end func()) {
 	return func() { <-f.writers }
 }
 
-func first[T client.Object](src *source.Source, resource objects.Piece[T]) T {
+func first(src *source.Source, resource catalog.Resource) client.Object {
 	return resource.New(src, resource.Names[0])
 }

@@ -26,7 +26,7 @@ const (
 
 // fleet is a controller that has served a large fleet, and is measured in one state after another.
 type fleet struct {
-	*cluster
+	*testbed
 	*process
 	report *report
 	random *rand.Rand
@@ -36,12 +36,12 @@ type fleet struct {
 }
 
 func measureFleet(ctx context.Context, o *options, r *report) error {
-	_, err := onCluster(ctx, o.fleet, func(c *cluster) (*fleet, error) {
+	_, err := onCluster(ctx, o.fleet, func(c *testbed) (*fleet, error) {
 		p, _, err := c.coldThenEdit(ctx, catalogpod(o))
 		if err != nil {
 			return nil, err
 		}
-		f := &fleet{cluster: c, process: p, report: r, random: rand.New(rand.NewPCG(1, 0)), version: 2}
+		f := &fleet{testbed: c, process: p, report: r, random: rand.New(rand.NewPCG(1, 0)), version: 2}
 		for _, step := range []func(context.Context) error{f.rest, f.editAtRest, f.editInRestart, f.editInFleetRollout, f.memory} {
 			if err := step(ctx); err != nil {
 				return nil, err

@@ -33,7 +33,7 @@ func measureGrowth(ctx context.Context, o *options, r *report) error {
 		{catalogpod(o), o.fleet, &ours.small, nil}, {baseline(), o.fleet, &base.small, nil},
 		{catalogpod(o), o.huge, &ours.huge, &peakMiB}, {baseline(), o.huge, &base.huge, nil},
 	} {
-		used, err := onCluster(ctx, job.sources, func(c *cluster) (usage, error) {
+		used, err := onCluster(ctx, job.sources, func(c *testbed) (usage, error) {
 			used, err := c.usageFromCold(ctx, job.subject)
 			if err != nil || job.peakMiB == nil {
 				return used, err
@@ -60,7 +60,7 @@ func growthRows(o *options, ours, base growth) []row {
 	}
 }
 
-func (c *cluster) usageFromCold(ctx context.Context, s subject) (usage, error) {
+func (c *testbed) usageFromCold(ctx context.Context, s subject) (usage, error) {
 	if err := c.api.Create(ctx, &v1alpha1.CatalogPodPolicy{ObjectMeta: metav1.ObjectMeta{Name: "everywhere"}}); err != nil {
 		return usage{}, err
 	}
@@ -79,7 +79,7 @@ func (c *cluster) usageFromCold(ctx context.Context, s subject) (usage, error) {
 
 // usageOfRestart has the process roll one source, which proves that its caches are full.
 // It reconciles the others with no request, so only its CPU time shows when it is done.
-func (c *cluster) usageOfRestart(ctx context.Context, s subject) (usage, error) {
+func (c *testbed) usageOfRestart(ctx context.Context, s subject) (usage, error) {
 	p, err := c.start(ctx, s)
 	if err != nil {
 		return usage{}, err

@@ -10,19 +10,19 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/catalogpod/catalogpod/internal/config"
+	"github.com/catalogpod/catalogpod/internal/catalog"
 )
 
 func olm(o *options) subject {
 	backlog := time.Duration(o.olmSources) * 15 * time.Second // it works off its queue at 5 requests a second
-	command := func(ctx context.Context, c *cluster) (*exec.Cmd, error) {
+	command := func(ctx context.Context, c *testbed) (*exec.Cmd, error) {
 		if err := requireIsolation(); err != nil {
 			return nil, err
 		}
 		if err := c.installOLMKinds(ctx); err != nil {
 			return nil, err
 		}
-		defaults := config.Default()
+		defaults := catalog.DefaultConfig()
 		return exec.Command(o.olm,
 			"--namespace="+defaults.GlobalNamespace,
 			"--configmapServerImage="+defaults.Render.ConfigMapServerImage,
@@ -35,7 +35,7 @@ func olm(o *options) subject {
 }
 
 // installOLMKinds adds what the catalog operator watches besides CatalogSources.
-func (c *cluster) installOLMKinds(ctx context.Context) error {
+func (c *testbed) installOLMKinds(ctx context.Context) error {
 	extensions, err := clientset.NewForConfig(c.sandbox.Config())
 	if err != nil {
 		return err

@@ -43,7 +43,7 @@ func measureSpeed(ctx context.Context, o *options, r *report) error {
 			jobs = append(jobs, job{olm(o), o.olmSources, &olms})
 		}
 		for _, j := range jobs {
-			measured, err := onCluster(ctx, j.sources, func(c *cluster) (run, error) {
+			measured, err := onCluster(ctx, j.sources, func(c *testbed) (run, error) {
 				_, measured, err := c.coldThenEdit(ctx, j.subject)
 				return measured, err
 			})
@@ -58,7 +58,7 @@ func measureSpeed(ctx context.Context, o *options, r *report) error {
 }
 
 // coldThenEdit leaves the process running, and every source on image(2).
-func (c *cluster) coldThenEdit(ctx context.Context, s subject) (p *process, measured run, err error) {
+func (c *testbed) coldThenEdit(ctx context.Context, s subject) (p *process, measured run, err error) {
 	measured.sources = len(c.sources)
 	coldStart, edits := &measured.phases[cold], &measured.phases[edit]
 	if p, coldStart.took, err = c.startCold(ctx, s); err != nil {

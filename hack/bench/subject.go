@@ -23,18 +23,18 @@ type subject struct {
 	quiet time.Duration
 	// backlog is how long its requests may go on after the pods are Ready, beyond the usual timeout.
 	backlog time.Duration
-	command func(context.Context, *cluster) (*exec.Cmd, error)
+	command func(context.Context, *testbed) (*exec.Cmd, error)
 }
 
 func catalogpod(o *options) subject {
-	command := func(context.Context, *cluster) (*exec.Cmd, error) {
+	command := func(context.Context, *testbed) (*exec.Cmd, error) {
 		return exec.Command(o.catalogpod, "controller", "--manage=all", "--leader-elect", "--poll-registries="), nil
 	}
 	return subject{name: "catalogpod", agent: "catalogpod/", quiet: 2 * time.Second, command: command}
 }
 
 func baseline() subject {
-	command := func(context.Context, *cluster) (*exec.Cmd, error) {
+	command := func(context.Context, *testbed) (*exec.Cmd, error) {
 		self, err := os.Executable()
 		return exec.Command(self, baselineCommand), err
 	}
@@ -50,7 +50,7 @@ type process struct {
 	audit   *auditReader
 }
 
-func (c *cluster) start(ctx context.Context, s subject) (*process, error) {
+func (c *testbed) start(ctx context.Context, s subject) (*process, error) {
 	cmd, err := s.command(ctx, c)
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func (c *cluster) start(ctx context.Context, s subject) (*process, error) {
 }
 
 // startCold starts a subject, and returns how long it took until every source had a Ready pod.
-func (c *cluster) startCold(ctx context.Context, s subject) (*process, time.Duration, error) {
+func (c *testbed) startCold(ctx context.Context, s subject) (*process, time.Duration, error) {
 	p, err := c.start(ctx, s)
 	if err != nil {
 		return nil, 0, err

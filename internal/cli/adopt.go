@@ -5,15 +5,14 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	kubeversion "k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/catalogpod/catalogpod/internal/handover"
-	"github.com/catalogpod/catalogpod/internal/inspect"
-	"github.com/catalogpod/catalogpod/internal/manifest"
-	"github.com/catalogpod/catalogpod/internal/names"
-	"github.com/catalogpod/catalogpod/internal/objects"
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/cli/inspect"
+	"github.com/catalogpod/catalogpod/internal/cli/manifest"
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
@@ -33,7 +32,7 @@ func adoptCommand() *cobra.Command {
 		case len(args) > 0 || h.all || *h.selection != selection{}:
 			return errors.New("-f cannot be combined with a name, --all, -A or -l")
 		default:
-			return adoptFiles(cmd, *files, h.kube.overrides.Context.Namespace, kubernetes.Version)
+			return adoptFiles(cmd, *files, *h.kube.Namespace, kubernetes.Version)
 		}
 	}
 	return cmd
@@ -47,13 +46,13 @@ func adoptFiles(cmd *cobra.Command, paths []string, namespace string, kubernetes
 	}
 	changes, warn := map[*manifest.Object]manifest.Change{}, newPrinter(cmd.ErrOrStderr()).warn
 	for _, written := range set.Sources {
-		src, _ := source.Decode(written.Object)
+		snapshot := catalog.NewSnapshot(written.Object, &catalog.Config{}, time.Now())
+		src := snapshot.Source
 		if src.Namespace == "" && src.Kind == source.KindImage && !src.Delegated {
 			return written.From.Errorf("metadata", "spec.address must name the source's namespace: set metadata.namespace, or give -n")
 		}
-		service := objects.Service(src, objects.ServiceState{}).New(src, names.ServiceOn(kubernetes, src.Name)[0])
-		switch edit, err := handover.Adopt(src, service); {
-		case errors.Is(err, handover.ErrNotApplicable):
+		switch edit, err := catalog.Adopt(src, snapshot.ServiceOrNext(kubernetes)); {
+		case errors.Is(err, catalog.ErrNotApplicable):
 			warn(written.From.Errorf("", "%s is left as it is: %s", src.Name, err).Error())
 		case err != nil:
 			return written.From.Errorf("spec.address", "%s", err)
@@ -74,16 +73,16 @@ func adoptFiles(cmd *cobra.Command, paths []string, namespace string, kubernetes
 	return err
 }
 
-func adoptEdit(ctx context.Context, s *session, object *source.Object) (*handover.Edit, error) {
+func adoptEdit(ctx context.Context, s *session, object *source.Object) (*catalog.Edit, error) {
 	src, err := s.View().Resolve(ctx, object, nil)
 	if err != nil {
 		return nil, err
 	}
-	service, err := s.ServiceOf(ctx, src.Source)
+	service, err := s.View().ServiceOf(ctx, object)
 	if err != nil {
 		return nil, err
 	}
-	edit, err := handover.Adopt(src.Source, service)
+	edit, err := catalog.Adopt(src.Source, service)
 	if edit != nil && src.Problem != nil {
 		// OLM would stop looking after its pod, and we could start none.
 		return nil, problemf("catalogpod could not serve it: %s: %s", src.Problem.Reason, src.Problem.Message)
@@ -92,7 +91,7 @@ func adoptEdit(ctx context.Context, s *session, object *source.Object) (*handove
 }
 
 func takenOver(src *inspect.Source, verdict inspect.Verdict) (bool, error) {
-	if !src.Delegated {
+	if !src.Source.Delegated {
 		return true, errors.New("something has undone the adoption. If the source lives in git, use adopt -f")
 	}
 	return rolledOut(src, verdict)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/catalogpod/catalogpod/internal/check"
+	"github.com/catalogpod/catalogpod/internal/cli/check"
 )
 
 func checkCommand() *cobra.Command {

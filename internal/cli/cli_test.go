@@ -9,10 +9,10 @@ import (
 
 	. "github.com/onsi/gomega"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
+	"k8s.io/cli-runtime/pkg/printers"
 )
 
-const catalog = `apiVersion: operators.coreos.com/v1alpha1
+const plainSource = `apiVersion: operators.coreos.com/v1alpha1
 kind: CatalogSource
 metadata:
   name: cat
@@ -35,9 +35,9 @@ func run(t *testing.T, input, line string) (code int, stdout, stderr string) {
 }
 
 func TestExitCodesAndStreams(t *testing.T) {
-	lostLinux, misplaced := catalog+"  grpcPodConfig: {nodeSelector: {a: b}}\n", catalog+"  tolerations: []\n"
+	lostLinux, misplaced := plainSource+"  grpcPodConfig: {nodeSelector: {a: b}}\n", plainSource+"  tolerations: []\n"
 	const configMap = "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: m, labels: {version: 1.0}}\n"
-	template := strings.Replace(catalog, ":v1", ":{kube_minor_version}", 1)
+	template := strings.Replace(plainSource, ":v1", ":{kube_minor_version}", 1)
 	for _, c := range []struct {
 		line, input    string
 		code           int
@@ -51,19 +51,19 @@ func TestExitCodesAndStreams(t *testing.T) {
 		{"catalogpod check -f missing.yaml", "", 1, "^$", "missing.yaml"},
 		{"catalogpod check", "", 1, "^$", "with -f"},
 		{"catalogpod check -f - -o xml", "", 1, "^$", "json or yaml"},
-		{"catalogpod render -f - -n demo", catalog, 0, `(?s)kind: NetworkPolicy.*kind: ServiceAccount.*kind: Service\n.*kind: Pod.*namespace: demo`, "^$"},
-		{"catalogpod render -f - -o json", catalog, 0, `^{\s+"kind": "List"`, "^$"},
+		{"catalogpod render -f - -n demo", plainSource, 0, `(?s)kind: NetworkPolicy.*kind: ServiceAccount.*kind: Service\n.*kind: Pod.*namespace: demo`, "^$"},
+		{"catalogpod render -f - -o json", plainSource, 0, `^{\s+"kind": "List"`, "^$"},
 		{"catalogpod render -f -", misplaced, 3, "^$", "<stdin>:8: error"},
 		{"catalogpod render -f -", template, 1, "^$", "<stdin>:7: .*--kube-version"},
 		{"catalogpod render -f - --kube-version v1.33.2", template, 0, "image: registry.test/catalog:33", "^$"},
-		{"catalogpod adopt -f - -n demo", catalog, 0, "\n    catalogpod.dev/image: registry.test/catalog:v1\n(?s:.*)\n  address: cat.demo.svc:50051\n$", "^$"},
-		{"catalogpod adopt -f -", catalog, 1, "^$", "set metadata.namespace, or give -n"},
-		{"catalogpod adopt -f - -n b", strings.Replace(catalog, "name: cat", "name: cat\n  namespace: a", 1), 1, "^$", "in namespace a, but -n says b"},
-		{"catalogpod adopt -f -", strings.Replace(catalog, "image:", "address:", 1), 0, "^apiVersion", "cat is left as it is"},
-		{"catalogpod adopt -f - -n a", strings.NewReplacer("name: cat", "{name: cat}", ":v1", ":v1 # renovate: a").Replace(catalog), 0, "address: cat.a.svc:50051\n$", "<stdin>:7: the comment `# renovate: a`"},
-		{"catalogpod adopt -f - -n a", catalog + configMap, 0, "version: 1.0", "^$"},
-		{"catalogpod render -f -", catalog + configMap, 0, "kind: Pod", "^$"},
-		{"catalogpod render -f - -n a/b", catalog, 1, "^$", `"a/b" is not a namespace's name`},
+		{"catalogpod adopt -f - -n demo", plainSource, 0, "\n    catalogpod.dev/image: registry.test/catalog:v1\n(?s:.*)\n  address: cat.demo.svc:50051\n$", "^$"},
+		{"catalogpod adopt -f -", plainSource, 1, "^$", "set metadata.namespace, or give -n"},
+		{"catalogpod adopt -f - -n b", strings.Replace(plainSource, "name: cat", "name: cat\n  namespace: a", 1), 1, "^$", "in namespace a, but -n says b"},
+		{"catalogpod adopt -f -", strings.Replace(plainSource, "image:", "address:", 1), 0, "^apiVersion", "cat is left as it is"},
+		{"catalogpod adopt -f - -n a", strings.NewReplacer("name: cat", "{name: cat}", ":v1", ":v1 # renovate: a").Replace(plainSource), 0, "address: cat.a.svc:50051\n$", "<stdin>:7: the comment `# renovate: a`"},
+		{"catalogpod adopt -f - -n a", plainSource + configMap, 0, "version: 1.0", "^$"},
+		{"catalogpod render -f -", plainSource + configMap, 0, "kind: Pod", "^$"},
+		{"catalogpod render -f - -n a/b", plainSource, 1, "^$", `"a/b" is not a namespace's name`},
 		{"catalogpod wait demo/cat", "", 1, "^$", "write cat -n demo"},
 		{"catalogpod wait catsrc/", "", 1, "^$", "not a source's name"},
 		{"catalogpod wait cat -n a/b --server=http://127.0.0.1:1", "", 1, "^$", `"a/b" is not a namespace's name`},
@@ -92,14 +92,14 @@ func TestExitCodesAndStreams(t *testing.T) {
 func TestNoControlSequenceIsPrinted(t *testing.T) {
 	const hostile = `"\e[2J\x9b31m\r\x7f\u202e"`
 	for _, c := range [][2]string{
-		{"check -f -", catalog + "  " + hostile + ": a"},
-		{"check -f - -o json", catalog + "  " + hostile + ": a"},
-		{"check -f - -o yaml", catalog + "  " + hostile + ": a"},
-		{"render -f -", strings.Replace(catalog, "name: cat", "name: cat\n  annotations: {a: "+hostile+"}", 1)},
-		{"render -f -", strings.Replace(catalog, "name: cat", `name: cat`+"\n"+`  annotations: {a: "x[2J\u202e"}`, 1)},
-		{"render -f - -o json", strings.Replace(catalog, "name: cat", "name: cat\n  annotations: {a: "+hostile+"}", 1)},
-		{"adopt -f - -n a", strings.Replace(catalog, "registry.test/catalog:v1", `"\e[2J\x9b31m\u202e"`, 1)},
-		{"adopt -f - -n a", strings.NewReplacer("registry.test/catalog:v1", `"\e[2J\x9b31m\u202e"`, "name: cat", "{name: cat}").Replace(catalog)},
+		{"check -f -", plainSource + "  " + hostile + ": a"},
+		{"check -f - -o json", plainSource + "  " + hostile + ": a"},
+		{"check -f - -o yaml", plainSource + "  " + hostile + ": a"},
+		{"render -f -", strings.Replace(plainSource, "name: cat", "name: cat\n  annotations: {a: "+hostile+"}", 1)},
+		{"render -f -", strings.Replace(plainSource, "name: cat", `name: cat`+"\n"+`  annotations: {a: "x[2J\u202e"}`, 1)},
+		{"render -f - -o json", strings.Replace(plainSource, "name: cat", "name: cat\n  annotations: {a: "+hostile+"}", 1)},
+		{"adopt -f - -n a", strings.Replace(plainSource, "registry.test/catalog:v1", `"\e[2J\x9b31m\u202e"`, 1)},
+		{"adopt -f - -n a", strings.NewReplacer("registry.test/catalog:v1", `"\e[2J\x9b31m\u202e"`, "name: cat", "{name: cat}").Replace(plainSource)},
 	} {
 		_, stdout, stderr := run(t, c[1], "catalogpod "+c[0])
 		NewWithT(t).Expect(stdout+stderr).To(And(ContainSubstring("[2J"), Not(MatchRegexp(`[\x00-\x09\x0b-\x1f\x7f-\x{9f}\x{202e}]`))), c[0])
@@ -122,7 +122,7 @@ func TestTheEnvironmentTurnsColourOff(t *testing.T) {
 		t.Skip("no pseudo-terminal: ", err)
 	}
 	defer terminal.Close()
-	if !term.IsTerminal(int(terminal.Fd())) {
+	if !printers.IsTerminal(terminal) {
 		t.Skip("this end of a pseudo-terminal does not count as a terminal here")
 	}
 	for _, c := range []struct{ noColor, term, want string }{{"", "xterm", "\x1b[31ma\x1b[0m"}, {"1", "xterm", "a"}, {"", "dumb", "a"}} {

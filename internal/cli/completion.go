@@ -25,7 +25,7 @@ func (k *kubeFlags) addCompletion(cmd *cobra.Command) {
 	completeFlag(cmd, "namespace", namespaces)
 	completeFlag(cmd, "controller-namespace", namespaces)
 	completeFlag(cmd, "context", func(_ *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
-		kubeconfig, _ := k.config().RawConfig()
+		kubeconfig, _ := k.ToRawKubeConfigLoader().RawConfig()
 		return startingWith(prefix, slices.Sorted(maps.Keys(kubeconfig.Contexts)))
 	})
 }
@@ -33,7 +33,7 @@ func (k *kubeFlags) addCompletion(cmd *cobra.Command) {
 func (k *kubeFlags) completeNames(kind schema.GroupVersionKind) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
 		cmd.SetErr(io.Discard)
-		k.overrides.Timeout = "3s"
+		k.Timeout = new("3s")
 		list := &metav1.PartialObjectMetadataList{}
 		list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 		if s, err := k.connect(cmd); err == nil {

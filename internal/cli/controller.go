@@ -16,16 +16,17 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/catalogpod/catalogpod/internal/config"
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/cluster"
 	"github.com/catalogpod/catalogpod/internal/controller"
-	"github.com/catalogpod/catalogpod/internal/poll"
+	"github.com/catalogpod/catalogpod/internal/registry"
 )
 
 // maxDrainDelay leaves a pod time to stop within the default grace period of 30 s.
 const maxDrainDelay = 25 * time.Second
 
 func controllerCommand() *cobra.Command {
-	options := controller.Options{Controller: config.Default()}
+	options := controller.Options{Config: catalog.DefaultConfig()}
 	loading, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{}
 	var logLevel, logFormat string
 
@@ -37,13 +38,12 @@ func controllerCommand() *cobra.Command {
 			if err := errors.Join(checkControllerOptions(&options), startLogging(logLevel, logFormat)); err != nil {
 				return err
 			}
-			cluster, err := serverOf(clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, overrides))
+			server, err := serverOf(clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, overrides))
 			if err != nil {
 				return err
 			}
 			options.Version = buildVersion()
-			go paceGC(cmd.Context())
-			return controller.Run(cmd.Context(), cluster, options)
+			return controller.Run(cmd.Context(), server, options)
 		},
 	}
 
@@ -53,7 +53,7 @@ func controllerCommand() *cobra.Command {
 	flags.StringVar((*string)(&options.Mode), "manage", string(options.Mode), "Which sources to serve: all, delegated, or auto (delegated if OLM is installed)")
 	flags.StringSliceVar(&options.Namespaces, "namespaces", nil, "Serve only these namespaces")
 	flags.StringVar(&options.GlobalNamespace, "global-namespace", options.GlobalNamespace, "OLM's global catalog namespace, whose catalogs get the high tier")
-	flags.StringSliceVar(&options.PollRegistries, "poll-registries", poll.DefaultRegistries, "The only registry hosts that the controller dials; others are polled with a pod")
+	flags.StringSliceVar(&options.PollRegistries, "poll-registries", registry.DefaultRegistries, "The only registry hosts that the controller dials; others are polled with a pod")
 	flags.IntVar(&options.MaxFleetRollouts, "max-fleet-rollouts", options.MaxFleetRollouts, "How many sources roll out at once for a cause that is not their own")
 	flags.DurationVar(&options.MaxDrainWait, "max-drain-wait", options.MaxDrainWait, "How long a catalog may hold up a node's drain")
 	flags.DurationVar(&render.DrainDelay, "drain-delay", render.DrainDelay, "How long a replaced pod keeps serving, in whole seconds up to 25s")
@@ -78,7 +78,7 @@ func checkControllerOptions(options *controller.Options) error {
 		}
 	}
 	switch render := options.Render; {
-	case !slices.Contains([]config.Mode{config.ModeAuto, config.ModeAll, config.ModeDelegated}, options.Mode):
+	case !slices.Contains([]catalog.Mode{catalog.ModeAuto, catalog.ModeAll, catalog.ModeDelegated}, options.Mode):
 		return fmt.Errorf("--manage must be auto, all or delegated, not %q", options.Mode)
 	case options.MaxFleetRollouts < 1:
 		return errors.New("--max-fleet-rollouts must be at least 1")
@@ -125,5 +125,5 @@ func ownNamespace() string {
 	if name, err := os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace"); err == nil {
 		return strings.TrimSpace(string(name))
 	}
-	return config.DefaultNamespace
+	return cluster.DefaultNamespace
 }

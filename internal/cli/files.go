@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	kubeversion "k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/catalogpod/catalogpod/internal/check"
-	"github.com/catalogpod/catalogpod/internal/manifest"
+	"github.com/catalogpod/catalogpod/internal/cli/check"
+	"github.com/catalogpod/catalogpod/internal/cli/manifest"
 )
 
 func addFileFlag(cmd *cobra.Command) *[]string {

@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/catalogpod/catalogpod/internal/handover"
+	"github.com/catalogpod/catalogpod/internal/catalog"
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
@@ -21,7 +21,7 @@ type handoverCommand struct {
 	// done is the verb's past participle.
 	done string
 	// edit returns nil if there is nothing to change.
-	edit func(context.Context, *session, *source.Object) (*handover.Edit, error)
+	edit func(context.Context, *session, *source.Object) (*catalog.Edit, error)
 	goal goal
 
 	kube               *kubeFlags
@@ -72,7 +72,7 @@ func (h *handoverCommand) runMany(cmd *cobra.Command, s *session) error {
 	for i := range sources {
 		key := client.ObjectKeyFromObject(&sources[i])
 		switch err := h.patch(cmd.Context(), s, key); {
-		case errors.Is(err, handover.ErrNotApplicable):
+		case errors.Is(err, catalog.ErrNotApplicable):
 			s.out.linef("%s skipped: %s", key, err)
 		case err != nil:
 			s.err.linef("%s was not %s: %s", key, h.done, err)
@@ -115,8 +115,8 @@ func (h *handoverCommand) patch(ctx context.Context, s *session, key client.Obje
 			s.err.warn(err.Error())
 		}
 		src, _ := source.Decode(object)
-		if deployer := handover.Deployer(src); deployer != "" {
-			edit.Warnings = append(edit.Warnings, deployer+" deploys it, and may undo this edit")
+		if tool := deployer(src); tool != "" {
+			edit.Warnings = append(edit.Warnings, tool+" deploys it, and may undo this edit")
 		}
 		for _, warning := range edit.Warnings {
 			s.err.warn(key.String() + ": " + warning)

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // as in kubectl
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -16,35 +16,26 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/catalogpod/catalogpod/internal/config"
-	"github.com/catalogpod/catalogpod/internal/inspect"
+	"github.com/catalogpod/catalogpod/internal/cli/inspect"
+	"github.com/catalogpod/catalogpod/internal/cluster"
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
-// kubeFlags are kubectl's connection flags. They come from client-go, since cli-runtime's would link kustomize into the controller.
+// kubeFlags are kubectl's connection flags.
 type kubeFlags struct {
-	loading             *clientcmd.ClientConfigLoadingRules
-	overrides           clientcmd.ConfigOverrides
+	*genericclioptions.ConfigFlags
 	controllerNamespace string
 }
 
 func addKubeFlags(cmd *cobra.Command) *kubeFlags {
-	k := &kubeFlags{loading: clientcmd.NewDefaultClientConfigLoadingRules()}
-	flags, names := cmd.Flags(), clientcmd.RecommendedConfigOverrideFlags("")
-	names.ClusterOverrideFlags.APIServer.ShortName = "s"
-	names.AuthOverrideFlags.Username.LongName, names.AuthOverrideFlags.Password.LongName = "", "" // Kubernetes has no basic authentication
-	names.Timeout.Default, names.Timeout.Description = requestTimeout.String(), "How long to wait for each request, or 0 for no limit"
-	clientcmd.BindOverrideFlags(&k.overrides, flags, names)
-	flags.StringVar(&k.loading.ExplicitPath, "kubeconfig", "", "Path of the kubeconfig")
-	flags.StringVar(&k.controllerNamespace, "controller-namespace", config.DefaultNamespace, "The namespace where the controller publishes its settings")
+	k := &kubeFlags{ConfigFlags: genericclioptions.NewConfigFlags(false)}
+	k.CacheDir, k.Timeout = nil, new("30s") // nothing is cached
+	clientcmd.ClusterDefaults.Server = ""   // or with no kubeconfig we would dial localhost:8080
+	k.AddFlags(cmd.Flags())
+	cmd.Flags().StringVar(&k.controllerNamespace, "controller-namespace", cluster.DefaultNamespace,
+		"The namespace where the controller publishes its settings")
 	k.addCompletion(cmd)
 	return k
-}
-
-const requestTimeout = 30 * time.Second
-
-func (k *kubeFlags) config() clientcmd.ClientConfig {
-	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(k.loading, &k.overrides)
 }
 
 // session is what a command needs to work on a cluster.
@@ -59,7 +50,7 @@ func (k *kubeFlags) connect(cmd *cobra.Command) (*session, error) {
 	ctrllog.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
 
-	kubeconfig := k.config()
+	kubeconfig := k.ToRawKubeConfigLoader()
 	server, err := serverOf(kubeconfig)
 	if err != nil {
 		return nil, err

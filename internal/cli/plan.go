@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/catalogpod/catalogpod/internal/preview"
+	"github.com/catalogpod/catalogpod/internal/cli/inspect"
 )
 
 func planCommand() *cobra.Command {
@@ -20,7 +20,7 @@ func planCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		plan, err := preview.NewPlan(cmd.Context(), s.Cluster, set, s.namespace, s.err.warn)
+		plan, err := inspect.NewPlan(cmd.Context(), s.Cluster, set, s.namespace, s.err.warn)
 		if err != nil {
 			return err
 		}
@@ -35,7 +35,7 @@ func planCommand() *cobra.Command {
 	return cmd
 }
 
-func printPlan(out *printer, plan *preview.Plan) {
+func printPlan(out *printer, plan *inspect.Plan) {
 	for _, policy := range plan.Policies {
 		out.linef("policy %s: %s", policy.Name, admissionText(&policy.Admission))
 	}
@@ -52,7 +52,7 @@ func printPlan(out *printer, plan *preview.Plan) {
 			}
 			rows = append(rows, []any{d.Name, difference})
 		}
-		if own := change.SourceAdmission; own != nil && own.Result == preview.Unknown {
+		if own := change.SourceAdmission; own != nil && own.Result == inspect.Unknown {
 			rows = append(rows, []any{"Source admission:", admissionText(own)})
 		}
 		if change.Admission != nil {
@@ -68,7 +68,7 @@ func printPlan(out *printer, plan *preview.Plan) {
 	}
 }
 
-func admissionText(admission *preview.Admission) string {
+func admissionText(admission *inspect.Admission) string {
 	if admission.Message == "" {
 		return string(admission.Result)
 	}

@@ -5,11 +5,10 @@ import (
 	"io"
 	"os"
 	"strings"
-	"text/tabwriter"
 
-	"golang.org/x/term"
+	"k8s.io/cli-runtime/pkg/printers"
 
-	"github.com/catalogpod/catalogpod/internal/inspect"
+	"github.com/catalogpod/catalogpod/internal/cli/inspect"
 	"github.com/catalogpod/catalogpod/internal/text"
 )
 
@@ -24,8 +23,7 @@ type printer struct {
 }
 
 func newPrinter(out io.Writer) *printer {
-	file, isFile := out.(*os.File)
-	colour := isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	colour := printers.IsTerminal(out) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	return &printer{out: out, colour: colour, warned: map[string]bool{}}
 }
 
@@ -85,7 +83,7 @@ func (p *printer) warn(message string) {
 func (p *printer) HandleWarningHeader(_ int, _, message string) { p.warn(message) }
 
 func (p *printer) table(indent string, rows [][]any) {
-	aligned := tabwriter.NewWriter(p.out, 0, 0, 3, ' ', 0)
+	aligned := printers.GetNewTabWriter(p.out)
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {

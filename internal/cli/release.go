@@ -8,9 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/catalogpod/catalogpod/internal/handover"
-	"github.com/catalogpod/catalogpod/internal/inspect"
-	"github.com/catalogpod/catalogpod/internal/observe"
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/cli/inspect"
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
@@ -23,12 +22,12 @@ func releaseCommand() *cobra.Command {
 	return h.attach(&cobra.Command{Use: "release (NAME | --all)", Short: "Hand a source back to OLM, with no gap"})
 }
 
-func (r release) edit(ctx context.Context, s *session, object *source.Object) (*handover.Edit, error) {
+func (r release) edit(ctx context.Context, s *session, object *source.Object) (*catalog.Edit, error) {
 	src, _ := source.Decode(object)
 	if src.Delegated {
 		r.wereOurs.Insert(src.UID)
 	}
-	service, err := s.ServiceOf(ctx, src)
+	service, err := s.View().ServiceOf(ctx, object)
 	if err != nil {
 		return nil, err
 	}
@@ -36,15 +35,15 @@ func (r release) edit(ctx context.Context, s *session, object *source.Object) (*
 	if err != nil {
 		return nil, err
 	}
-	return handover.Release(src, service, kubernetes)
+	return catalog.Release(src, service, kubernetes)
 }
 
 // handedBack also ends when the source is Ready, since under --manage=all it stays ours.
 func (r release) handedBack(src *inspect.Source, verdict inspect.Verdict) (bool, error) {
 	if !src.Untouched() {
-		r.wereOurs.Insert(src.UID)
+		r.wereOurs.Insert(src.Source.UID)
 		return rolledOut(src, verdict)
 	}
 	// Under Recreate, or with no pod of ours, the controller lets go before OLM serves.
-	return !r.wereOurs.Has(src.UID) || src.Kind != source.KindImage || slices.ContainsFunc(src.OLMPods, observe.ServesForOLM), nil
+	return !r.wereOurs.Has(src.Source.UID) || src.Source.Kind != source.KindImage || slices.ContainsFunc(src.OLMPods, catalog.ServesForOLM), nil
 }

@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/catalogpod/catalogpod/internal/preview"
+	"github.com/catalogpod/catalogpod/internal/cli/inspect"
 )
 
 func renderCommand() *cobra.Command {
@@ -19,7 +19,7 @@ func renderCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		objects, err := preview.Objects(set, kubernetes.Version)
+		objects, err := inspect.Objects(set, kubernetes.Version)
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/catalogpod/catalogpod/internal/inspect"
+	"github.com/catalogpod/catalogpod/internal/cli/inspect"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
@@ -27,7 +27,7 @@ func restartCommand() *cobra.Command {
 		switch {
 		case err != nil:
 			return err
-		case src.Manager != inspect.ManagerUs || src.Kind == source.KindAddress:
+		case src.Manager != inspect.ManagerUs || src.Source.Kind == source.KindAddress:
 			return fmt.Errorf("catalogpod does not run the pods of %s", key)
 		case src.Problem != nil:
 			return problemf("%s can get no new pod: %s: %s", key, src.Problem.Reason, src.Problem.Message)

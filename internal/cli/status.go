@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
-	"github.com/catalogpod/catalogpod/internal/inspect"
+	"github.com/catalogpod/catalogpod/internal/cli/inspect"
 )
 
 func statusCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/catalogpod/catalogpod/internal/inspect"
+	"github.com/catalogpod/catalogpod/internal/cli/inspect"
 )
 
 func waitCommand() *cobra.Command {

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/catalogpod/catalogpod/internal/fleet"
-	"github.com/catalogpod/catalogpod/internal/status"
+	"github.com/catalogpod/catalogpod/internal/catalog"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
@@ -19,8 +19,8 @@ import (
 type census struct {
 	matched, upToDate int32
 	stalled           []string
-	// unjudged counts selected sources that have not been reconciled since the policy changed.
-	unjudged int
+	// behind counts selected sources that have not been reconciled since the policy changed.
+	behind int
 	// classes are in use by any source. They are not all known while unseen, the sources never reconciled, is above 0.
 	classes sets.Set[string]
 	unseen  int
@@ -28,11 +28,11 @@ type census struct {
 
 func (r *policyReconciler) count(ctx context.Context, policy *v1alpha1.CatalogPodPolicy) (*census, error) {
 	var sources source.ObjectList
-	if err := r.cache.List(ctx, &sources); err != nil {
+	if err := r.loader.Cache.List(ctx, &sources); err != nil {
 		return nil, err
 	}
-	c, summaries := &census{classes: sets.New[string]()}, r.summaries.All()
-	selects := selection(ctx, r.cache, policy)
+	c, summaries := &census{classes: sets.New[string]()}, r.summaries.all()
+	selects := selection(ctx, r.loader.Cache, policy)
 	for i := range sources.Items {
 		src := &sources.Items[i]
 		if src.DeletionTimestamp != nil {
@@ -42,21 +42,21 @@ func (r *policyReconciler) count(ctx context.Context, policy *v1alpha1.CatalogPo
 		if summary == nil {
 			c.unseen++
 		} else {
-			c.classes.Insert(summary.Classes...)
+			c.classes.Insert(summary.PriorityClasses...)
 		}
 		if selects(src.Namespace, src.Labels) {
-			c.add(src, summary, fleet.VersionOf(policy))
+			c.add(src, summary, versionOf(policy))
 		}
 	}
 	return c, nil
 }
 
-func (c *census) add(src *source.Object, summary *fleet.Summary, version fleet.PolicyVersion) {
+func (c *census) add(src *source.Object, summary *summary, version policyVersion) {
 	switch {
 	case summary != nil && (summary.Reason == "" || summary.Reason == v1alpha1.ReasonExternalAddress):
 		return // we run no pods for it
 	case summary == nil || !slices.Contains(summary.Policies, version):
-		c.unjudged++
+		c.behind++
 	case summary.Ready:
 		c.upToDate++
 	case summary.Stalled:
@@ -65,15 +65,33 @@ func (c *census) add(src *source.Object, summary *fleet.Summary, version fleet.P
 	c.matched++
 }
 
-func (c *census) report() *status.Report {
+// status reports a problem of the policy's own at once. Counts wait until every source has seen the policy.
+func (c *census) status(
+	policy *v1alpha1.CatalogPodPolicy, problem *catalog.Report, warnings []string, now time.Time,
+) *v1alpha1.PolicyStatus {
+	status, report := policy.Status.DeepCopy(), problem
+	if c.behind == 0 {
+		status.Matched, status.UpToDate, status.Stalled = c.matched, c.upToDate, int32(len(c.stalled)) //nolint:gosec // a count of sources
+	}
+	if c.behind == 0 && problem == nil {
+		report = c.report()
+		report.Warnings = warnings
+	}
+	if report != nil {
+		report.SetProgress(&status.Conditions, policy.Generation, now)
+	}
+	return status
+}
+
+func (c *census) report() *catalog.Report {
 	progress := fmt.Sprintf("%d of %d sources are up to date", c.upToDate, c.matched)
 	switch slices.Sort(c.stalled); {
 	case len(c.stalled) > 0:
 		examples := strings.Join(c.stalled[:min(len(c.stalled), 3)], ", ")
-		return &status.Report{Reason: v1alpha1.ReasonSourcesStalled, Message: fmt.Sprintf("%d of %d sources are stalled, such as %s", len(c.stalled), c.matched, examples)}
+		return &catalog.Report{Reason: v1alpha1.ReasonSourcesStalled, Message: fmt.Sprintf("%d of %d sources are stalled, such as %s", len(c.stalled), c.matched, examples)}
 	case c.upToDate < c.matched:
-		return &status.Report{Reason: v1alpha1.ReasonRollingOut, Message: progress}
+		return &catalog.Report{Reason: v1alpha1.ReasonRollingOut, Message: progress}
 	default:
-		return &status.Report{Reason: v1alpha1.ReasonRolledOut, Message: progress}
+		return &catalog.Report{Reason: v1alpha1.ReasonRolledOut, Message: progress}
 	}
 }

@@ -2,180 +2,77 @@ package controller
 
 import (
 	"context"
-	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/catalogpod/catalogpod/internal/plan"
-	"github.com/catalogpod/catalogpod/internal/poll"
-	"github.com/catalogpod/catalogpod/internal/status"
-	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/registry"
 )
 
-// The reasons of events about polls, which no condition has.
-const (
-	eventNewContent = "NewContent"
-	eventPollFailed = "PollFailed"
-)
-
-// pollState is a poll in progress.
-type pollState struct {
-	// answer brings the registry's answer: whether the tag is known to be unchanged.
-	answer chan bool
-	// needsPod is true from a registry's doubt until the check pod is created.
-	needsPod bool
-	// at is the time of a poll that the status does not show yet.
-	at time.Time
+// poller asks registries beside the workers, so that a slow registry holds up no source.
+type poller struct {
+	registries *registry.Registries
+	// secrets is nil if the controller may not read any.
+	secrets client.Reader
+	metrics *metrics
+	queue   *sourceQueue
 }
 
-// checkDue moves the source's poll along, and says whether it needs a check pod now.
-func (s *podSet) checkDue(ctx context.Context, in plan.Input) bool {
-	state := &s.memory.poll
-	checking := slices.ContainsFunc(in.Pods, func(pod plan.Pod) bool { return pod.Check && pod.Live() })
-	if in.PollInterval == 0 || checking || !s.memory.driver.Preview(in).Done {
-		state.answer, state.needsPod = nil, false
-		return false
+// ask starts a poll that is due, unless it is under way. For a nil query it calls off any that is.
+func (p *poller) ask(ctx context.Context, key client.ObjectKey, query *catalog.PollQuery, snapshot *catalog.Snapshot, state *state) {
+	if query == nil {
+		state.answer, snapshot.Poll.NeedsPod = nil, false
+		return
 	}
-
-	if state.answer != nil {
-		select {
-		case unchanged := <-state.answer:
-			state.answer, state.needsPod = nil, !unchanged
-			if unchanged {
-				s.polled()
-				s.memory.pollFailure = new("")
-			}
-		default:
-		}
-		return state.needsPod
+	if state.answer != nil || snapshot.Poll.NeedsPod {
+		return
 	}
-	if due := s.pollDue(); s.now.Before(due) {
-		s.wakeBy(due)
-		return false
-	}
-	if state.needsPod || !s.registries.Allows(s.wanted.Pod.Image) {
-		return true
-	}
-	answer, pods := make(chan bool, 1), slices.Clone(in.Pods)
+	answer := make(chan bool, 1)
 	state.answer = answer
 	go func() {
-		answer <- s.askRegistry(ctrl.LoggerInto(s.lifetime, ctrl.LoggerFrom(ctx)), pods)
-		s.wake(s.key)
+		answer <- p.unchanged(ctrl.LoggerInto(p.queue.lifetime, ctrl.LoggerFrom(ctx)), key.Namespace, query)
+		p.queue.wake(key)
 	}()
-	return false
 }
 
-func (p *pass) pollDue() time.Time {
-	last := p.src.CreationTimestamp.Time
-	if stored := p.status.LatestImageRegistryPoll; stored != nil {
-		last = stored.Time
-	}
-	if !p.memory.poll.at.IsZero() {
-		last = p.memory.poll.at
-	}
-	if last.After(p.now.Add(p.src.PollInterval)) { // someone's clock was wrong
-		return p.now
-	}
-	return poll.Due(p.src.UID, last, p.src.PollInterval)
-}
-
-// polled ends a poll, as far as the schedule goes.
-func (p *pass) polled() {
-	p.memory.poll = pollState{at: p.now.Truncate(time.Second)}
-	p.wakeBy(p.pollDue())
-}
-
-func (p *pass) recordPoll() {
-	if at := p.memory.poll.at; !at.IsZero() {
-		p.status.LatestImageRegistryPoll = &metav1.Time{Time: at}
-	}
-}
-
-// askRegistry runs beside the workers, so that a slow registry holds up no source. It reads only what a pass never changes.
-func (s *podSet) askRegistry(ctx context.Context, pods []plan.Pod) bool {
-	var running []string
-	for _, pod := range pods {
-		if pod.Serving() {
-			running = append(running, pod.Image)
-		}
-	}
-	unchanged, err := s.registries.Unchanged(ctx, s.wanted.Pod.Image, running, s.pullSecrets(ctx, s.wanted))
-	switch {
-	case err != nil:
-		s.countPoll("registry", "failed")
-		ctrl.LoggerFrom(ctx).Info("The registry gave no answer, so a pod will check", "cause", err.Error())
-	case unchanged:
-		s.countPoll("registry", "unchanged")
+// collect puts a registry's answer into the snapshot, if one has come.
+func (p *poller) collect(snapshot *catalog.Snapshot, state *state) {
+	select {
+	case unchanged := <-state.answer:
+		state.answer = nil
+		snapshot.Poll.Answered(unchanged, snapshot.Now)
 	default:
-		s.countPoll("registry", "changed")
 	}
+}
+
+func (p *poller) unchanged(ctx context.Context, namespace string, query *catalog.PollQuery) bool {
+	if !p.registries.Allows(query.Image) {
+		return false
+	}
+	unchanged, err := p.registries.Unchanged(ctx, query.Image, query.Running, p.pullSecrets(ctx, namespace, query.Secrets))
+	result := catalog.PollChanged
+	if err != nil {
+		result = catalog.PollFailed
+		ctrl.LoggerFrom(ctx).Info("The registry gave no answer, so a pod will check", "cause", err.Error())
+	} else if unchanged {
+		result = catalog.PollUnchanged
+	}
+	p.metrics.polls.WithLabelValues("registry", result).Inc()
 	return unchanged
 }
 
 // pullSecrets returns those that can be read. The node may have others, and a check pod will use them.
-func (p *pass) pullSecrets(ctx context.Context, t *template) []corev1.Secret {
-	if !p.config.Can.ReadSecrets {
-		return nil
-	}
+func (p *poller) pullSecrets(ctx context.Context, namespace string, names []string) []corev1.Secret {
 	ctx, cancel := context.WithTimeout(ctx, reconcileTimeout)
 	defer cancel()
-	ofAccount, _ := p.accountSecrets(ctx, t)
 	var secrets []corev1.Secret
-	for _, name := range slices.Concat(t.Pod.Secrets, ofAccount) {
+	for _, name := range names {
 		var secret corev1.Secret
-		if p.api.Get(ctx, client.ObjectKey{Namespace: p.src.Namespace, Name: name}, &secret) == nil {
+		if p.secrets != nil && p.secrets.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &secret) == nil {
 			secrets = append(secrets, secret)
 		}
 	}
 	return secrets
-}
-
-func (p *pass) checkPromoted(ctx context.Context, pod *corev1.Pod) {
-	p.countPoll("pod", "changed")
-	p.memory.pollFailure = new("")
-	p.announce(ctx, pod, corev1.EventTypeNormal, eventNewContent, "the tag has moved: pod "+pod.Name+" now serves")
-}
-
-func (p *pass) checkEnded(ctx context.Context, pod *corev1.Pod, deletion plan.Deletion) {
-	switch deletion.Why {
-	case plan.WhyUnchanged:
-		p.countPoll("pod", "unchanged")
-		p.memory.pollFailure = new("")
-	case plan.WhyCheckStuck, plan.WhyFinished:
-		message := "check pod " + pod.Name + " " + string(deletion.Why)
-		if problem := deletion.Problem; problem != nil && problem.Reason == v1alpha1.ReasonImagePullBackOff {
-			message += ": it could not pull the image" // the node's words may quote a registry's reply
-		} else if problem != nil {
-			message += ": " + problem.Message
-		}
-		p.checkFailed(ctx, pod, message)
-	default: // it was called off
-	}
-}
-
-func (p *pass) checkFailed(ctx context.Context, related runtime.Object, message string) {
-	p.countPoll("pod", "failed")
-	p.memory.pollFailure = &message
-	p.announce(ctx, related, corev1.EventTypeWarning, eventPollFailed, message)
-}
-
-// lastPollFailure lasts until a poll succeeds or the pod changes.
-func (p *pass) lastPollFailure(subject string) string {
-	switch {
-	case p.src.PollInterval == 0:
-		return ""
-	case p.memory.pollFailure != nil:
-		return *p.memory.pollFailure
-	default:
-		return status.StoredPollFailure(p.status.Conditions, subject)
-	}
-}
-
-func (p *pass) countPoll(method, result string) {
-	p.metrics.Polls.WithLabelValues(method, result).Inc()
 }

@@ -11,22 +11,23 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/catalogpod/catalogpod/internal/config"
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/cluster"
 )
 
 // preflight fails early, in one line, on what would otherwise be retried for ever. It also finds the optional rights.
-func preflight(ctx context.Context, cluster *rest.Config, options *Options) (*config.VersionCache, error) {
-	cluster = rest.CopyConfig(cluster)
-	cluster.Timeout = 15 * time.Second
-	kube, err := kubernetes.NewForConfig(cluster)
+func preflight(ctx context.Context, server *rest.Config, options *Options) (*cluster.VersionCache, error) {
+	server = rest.CopyConfig(server)
+	server.Timeout = 15 * time.Second
+	kube, err := kubernetes.NewForConfig(server)
 	if err != nil {
 		return nil, err
 	}
-	if err := options.Discover(kube.Discovery()); err != nil {
+	if err := cluster.Discover(&options.Config, kube.Discovery()); err != nil {
 		return nil, err
 	}
 
-	r := &rights{kube: kube}
+	r := &rbac{kube: kube}
 	served, everywhere := options.Namespaces, []string{metav1.NamespaceAll}
 	if len(served) == 0 {
 		served = everywhere
@@ -49,25 +50,25 @@ func preflight(ctx context.Context, cluster *rest.Config, options *Options) (*co
 	can.ReadClasses = r.lacking(ctx, everywhere, "watch", classes) == ""
 	can.KeepTiers = can.ReadClasses && r.lacking(ctx, everywhere, "create", classes) == ""
 	can.ReadSecrets = r.lacking(ctx, served, "get", "secrets") == ""
-	can.ServeConfigMaps = options.Mode == config.ModeAll && // beside OLM they are OLM's
+	can.ServeConfigMaps = options.Mode == catalog.ModeAll && // beside OLM they are OLM's
 		r.lacking(ctx, served, "watch", "configmaps", "roles.rbac.authorization.k8s.io", "rolebindings.rbac.authorization.k8s.io") == ""
-	return &config.VersionCache{Server: kube.Discovery()}, r.err
+	return &cluster.VersionCache{Server: kube.Discovery()}, r.err
 }
 
-// rights asks the API server what the controller may do, until something goes wrong.
-type rights struct {
+// rbac asks the API server what the controller may do, until something goes wrong.
+type rbac struct {
 	kube kubernetes.Interface
 	err  error
 }
 
-func (r *rights) require(ctx context.Context, namespaces []string, verb string, resources ...string) {
+func (r *rbac) require(ctx context.Context, namespaces []string, verb string, resources ...string) {
 	if right := r.lacking(ctx, namespaces, verb, resources...); right != "" {
 		r.err = fmt.Errorf("this account may not %s; deploy/chart has the roles that the controller needs", right)
 	}
 }
 
 // lacking describes the first right that is missing, or returns "".
-func (r *rights) lacking(ctx context.Context, namespaces []string, verb string, resources ...string) string {
+func (r *rbac) lacking(ctx context.Context, namespaces []string, verb string, resources ...string) string {
 	for _, namespace := range namespaces {
 		for _, qualified := range resources {
 			if r.err != nil {

@@ -1,6 +1,6 @@
-// Package controller connects the pure steps to a cluster: it watches, gathers, and writes what they decide.
+// Package controller connects the catalog package's decisions to a cluster: it watches, loads and writes.
 //
-// Start at Reconcile in source.go. Policies have a reconciler of their own, in policy.go.
+// Start at Reconcile in reconciler.go. Policies have a reconciler of their own, in policy.go.
 package controller
 
 import (
@@ -14,24 +14,23 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"github.com/catalogpod/catalogpod/internal/config"
-	"github.com/catalogpod/catalogpod/internal/fleet"
-	"github.com/catalogpod/catalogpod/internal/gather"
-	"github.com/catalogpod/catalogpod/internal/metrics"
-	"github.com/catalogpod/catalogpod/internal/observe"
-	"github.com/catalogpod/catalogpod/internal/poll"
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/cluster"
+	"github.com/catalogpod/catalogpod/internal/registry"
 )
 
 // Options are the controller's flags.
 type Options struct {
-	config.Controller
+	catalog.Config
 
 	LeaderElect bool
 	// Namespace holds the Lease and the published settings.
@@ -41,83 +40,89 @@ type Options struct {
 }
 
 // Run serves sources until ctx ends. It logs nothing before it knows that it can work.
-func Run(ctx context.Context, cluster *rest.Config, options Options) error {
-	cluster = rest.CopyConfig(cluster)
-	cluster.QPS = -1                  // the number of workers is the limit, and the API server has fairness of its own
-	cluster.DisableCompression = true // it costs both sides more time than it saves inside a cluster
-	cluster.UserAgent = "catalogpod/" + options.Version
+func Run(ctx context.Context, server *rest.Config, options Options) error {
+	server = rest.CopyConfig(server)
+	server.QPS = -1                  // the number of workers is the limit, and the API server has fairness of its own
+	server.DisableCompression = true // it costs both sides more time than it saves inside a cluster
+	server.UserAgent = "catalogpod/" + options.Version
 
-	versions, err := preflight(ctx, cluster, &options)
+	versions, err := preflight(ctx, server, &options)
 	if err != nil {
 		return err
 	}
 	ctrl.Log.Info("Starting", "manage", options.Mode, "version", options.Version, "namespaces", options.Namespaces,
 		"drainDelay", options.Render.DrainDelay.String(), "can", options.Can)
 
-	kubernetes, err := versions.Get()
-	if err != nil {
-		return fmt.Errorf("asking for the Kubernetes version: %w", err)
-	}
-	horizon := &podHorizon{}
-	mgr, err := newManager(cluster, &options, informerFactory{paged: kubernetes.AtLeast(cheapPagesSince), horizon: horizon})
+	access := &cluster.WatchAccess{}
+	mgr, err := newManager(server, &options, access)
 	if err != nil {
 		return err
 	}
-	api, err := client.New(cluster, client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
+	api, err := client.New(server, client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
 	if err != nil {
 		return err
 	}
-	summaries := &fleet.Summaries{}
+	loader := &cluster.Loader{Cache: mgr.GetCache(), API: api, Config: &options.Config, KubernetesVersion: versions.Get}
+	wakes, summaries := &sourceQueue{}, &summaries{}
+	metrics := newMetrics(summaries)
 	sources := &sourceReconciler{
-		config:     &options.Controller,
-		cache:      &gather.Reader{Reader: mgr.GetCache(), Config: &options.Controller, KubernetesVersion: versions.Get},
-		api:        api,
-		events:     mgr.GetEventRecorder("catalogpod"),
-		registries: poll.NewRegistries(options.PollRegistries),
-		summaries:  summaries,
-		metrics:    metrics.New(summaries),
-		horizon:    horizon,
-
-		startReports: newStartReports(),
+		loader: loader, api: api, events: mgr.GetEventRecorder("catalogpod"), clock: clock.RealClock{},
+		summaries: summaries, metrics: metrics,
+		poller: &poller{registries: registry.NewRegistries(options.PollRegistries), metrics: metrics, queue: wakes},
+		slots: &slots{limit: options.MaxFleetRollouts, wake: wakes.wake, inherited: func(ctx context.Context) []client.ObjectKey {
+			return slotsInUse(ctx, loader.Cache)
+		}},
 	}
-	policies := &policyReconciler{config: sources.config, cache: sources.cache, api: api, summaries: summaries}
+	if options.Can.ReadSecrets {
+		sources.poller.secrets = api
+	}
+	policies := &policyReconciler{loader: loader, api: api, clock: sources.clock, summaries: summaries}
 
 	if err := errors.Join(
-		sources.watch(ctx, mgr),
+		cluster.AddIndexes(ctx, mgr.GetFieldIndexer()),
+		sources.watch(mgr, wakes),
 		policies.watch(mgr),
-		ctrlmetrics.Registry.Register(sources.metrics),
+		ctrlmetrics.Registry.Register(metrics),
 		mgr.Add(publisher(api, &options)),
 		mgr.AddHealthzCheck("alive", healthz.Ping),
 		mgr.AddReadyzCheck("cache", cacheFilled(mgr)),
+		mgr.AddReadyzCheck("watches", func(*http.Request) error { return access.Err() }),
 	); err != nil {
 		return fmt.Errorf("setting up: %w", err)
 	}
 	return mgr.Start(ctx)
 }
 
-func newManager(cluster *rest.Config, options *Options, informers informerFactory) (manager.Manager, error) {
+func newManager(server *rest.Config, options *Options, access *cluster.WatchAccess) (manager.Manager, error) {
 	metricsOptions := metricsserver.Options{BindAddress: options.MetricsAddress}
 	if options.SecureMetrics {
-		metricsOptions.SecureServing, metricsOptions.FilterProvider = true, metrics.Guard
+		metricsOptions.SecureServing, metricsOptions.FilterProvider = true, guardMetrics
 	}
-	return ctrl.NewManager(cluster, ctrl.Options{
-		Scheme:                        gather.Scheme(),
-		Cache:                         cacheOptions(options.Namespaces, informers),
+	return ctrl.NewManager(server, ctrl.Options{
+		Scheme:                        cluster.Scheme(),
+		Cache:                         cluster.CacheOptions(&options.Config, access),
 		Metrics:                       metricsOptions,
 		HealthProbeBindAddress:        options.ProbeAddress,
 		LeaderElection:                options.LeaderElect,
-		LeaderElectionID:              config.Name,
+		LeaderElectionID:              cluster.ControllerName,
 		LeaderElectionNamespace:       options.Namespace,
 		LeaderElectionReleaseOnCancel: true,
 	})
 }
 
+// guardMetrics admits only callers whose token may get the path.
+func guardMetrics(server *rest.Config, httpClient *http.Client) (metricsserver.Filter, error) {
+	server = rest.CopyConfig(server)
+	server.QPS, server.Burst = 10, 20 // anyone who can reach the port can make us ask
+	return filters.WithAuthenticationAndAuthorization(server, httpClient)
+}
+
 // publisher runs in the leader. Catalogs do not depend on it, so it fails softly.
 func publisher(api client.Client, options *Options) manager.RunnableFunc {
 	return func(ctx context.Context) error {
-		mayPass := func(err error) bool { return ctx.Err() == nil && !apierrors.IsNotFound(err) && !observe.Refused(err) }
+		mayPass := func(err error) bool { return ctx.Err() == nil && !apierrors.IsNotFound(err) && !catalog.IsRefusal(err) }
 		backoff := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: 7}
-		if err := retry.OnError(backoff, mayPass, func() error { return options.Publish(ctx, api, options.Namespace) }); err != nil {
+		if err := retry.OnError(backoff, mayPass, func() error { return cluster.Publish(ctx, api, options.Namespace, &options.Config) }); err != nil {
 			ctrl.Log.Info("Could not publish the settings; the command line will assume the defaults", "namespace", options.Namespace, "cause", err.Error())
 		}
 		return nil

@@ -1,29 +1,30 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/catalogpod/catalogpod/internal/observe"
-	"github.com/catalogpod/catalogpod/internal/plan"
+	"github.com/catalogpod/catalogpod/internal/catalog"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/resolve"
 )
 
-// keepTiers creates a valid policy's classes, and deletes those of its earlier values once no source needs them.
-func (r *policyReconciler) keepTiers(ctx context.Context, policy *v1alpha1.CatalogPodPolicy, classes observe.Classes, count *census) error {
+// tierRefused is an error that will not pass by itself.
+type tierRefused struct{ error }
+
+// ensureTiers creates a valid policy's classes, and deletes those of its earlier values once no source needs them.
+func (r *policyReconciler) ensureTiers(ctx context.Context, policy *v1alpha1.CatalogPodPolicy, classes catalog.PriorityClasses, count *census) error {
 	tiers, _ := resolve.TierClasses(policy, classes.DefaultValue())
-	if !r.config.Can.KeepTiers {
+	if !r.loader.Config.Can.KeepTiers {
 		if tiers != nil {
-			return errors.New("priorityTiers needs the right to create PriorityClasses: install the controller with rbac.priorityTiers=true")
+			return tierRefused{errors.New("priorityTiers needs the right to create PriorityClasses: " +
+				"install the controller with rbac.priorityTiers=true")}
 		}
 		return nil
 	}
@@ -33,11 +34,11 @@ func (r *policyReconciler) keepTiers(ctx context.Context, policy *v1alpha1.Catal
 				return fmt.Errorf("creating PriorityClass %s: %w", tier.Name, err)
 			}
 		} else if err := classes.CheckTier(tier); err != nil {
-			return err
+			return tierRefused{err}
 		}
 	}
 
-	if count.unseen+count.unjudged > 0 {
+	if count.unseen+count.behind > 0 {
 		return nil
 	}
 	for i := range classes {
@@ -75,22 +76,4 @@ func tierWarnings(policy *v1alpha1.CatalogPodPolicy, defaultPriority int32) []st
 	default:
 		return nil
 	}
-}
-
-// tierPatience is how long the class of a new tier may be missing before that counts as a fault.
-const tierPatience = 10 * time.Second
-
-// awaitTier spares a source a refusal while the policy's reconciler is creating its class.
-func (p *pass) awaitTier(set *podSet) *plan.Problem {
-	class := set.wanted.Pod.PriorityClassName
-	if !p.config.Can.KeepTiers || p.facts.Classes.Find(class) != nil || p.facts.Tier(class) == nil {
-		p.memory.awaitingTierSince = time.Time{}
-		return nil
-	}
-	p.memory.awaitingTierSince = cmp.Or(p.memory.awaitingTierSince, p.now)
-	if until := p.memory.awaitingTierSince.Add(tierPatience); p.now.Before(until) {
-		p.wakeBy(until)
-		return &plan.Problem{Reason: v1alpha1.ReasonRollingOut, Message: "waiting for PriorityClass " + class + " to be created"}
-	}
-	return nil
 }

@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -11,6 +10,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -19,10 +19,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	ctrlsource "sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/catalogpod/catalogpod/internal/fleet"
-	"github.com/catalogpod/catalogpod/internal/gather"
-	"github.com/catalogpod/catalogpod/internal/objects"
-	"github.com/catalogpod/catalogpod/internal/observe"
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/cluster"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/resolve"
 	"github.com/catalogpod/catalogpod/pkg/source"
@@ -31,96 +29,71 @@ import (
 const (
 	workers          = 16
 	reconcileTimeout = time.Minute
-	// maxRetryDelay bounds the wait for a cure that no watch announces.
-	maxRetryDelay = 30 * time.Second
-	// recheckDelay is that wait where the cause is known, and no back-off applies.
-	recheckDelay = 10 * time.Second
+	// The back-off after an error.
+	minRetryDelay, maxRetryDelay = 100 * time.Millisecond, 30 * time.Second
 )
 
 func controllerOptions(workers int) controller.Options {
 	return controller.Options{
 		MaxConcurrentReconciles: workers,
 		ReconciliationTimeout:   reconcileTimeout,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, maxRetryDelay),
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](minRetryDelay, maxRetryDelay),
+		EnableWarmup:            new(true), // a standby fills its caches, so that as the leader it starts at once
 	}
 }
 
+type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+// sourceQueue is a source of events for what no watch announces.
+type sourceQueue struct {
+	queue queue
+	// lifetime ends when the controller does.
+	lifetime context.Context
+}
+
+// Start implements controller-runtime's Source.
+func (s *sourceQueue) Start(ctx context.Context, q queue) error {
+	s.lifetime, s.queue = ctx, q
+	return nil
+}
+
+func (s *sourceQueue) wake(key client.ObjectKey) { s.queue.Add(reconcile.Request{NamespacedName: key}) }
+
 // watch wakes a source whenever something that it depends on changes.
-func (r *sourceReconciler) watch(ctx context.Context, mgr ctrl.Manager) error {
-	if err := addIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
-		return err
-	}
+func (r *sourceReconciler) watch(mgr ctrl.Manager, wakes *sourceQueue) error {
+	config, enqueue := r.loader.Config, handler.EnqueueRequestsFromMapFunc
 	b := ctrl.NewControllerManagedBy(mgr).Named("catalogsource").WithOptions(controllerOptions(workers)).
-		WatchesRawSource(ctrlsource.Func(func(ctx context.Context, q queue) error {
-			r.lifetime, r.wake = ctx, func(key client.ObjectKey) { q.Add(reconcile.Request{NamespacedName: key}) }
-			r.turns = fleet.NewTurns(r.config.MaxFleetRollouts, r.wake)
-			go r.horizon.mark(ctx, r.api, r.config.Namespaces)
-			return nil
-		}))
-	// Asked for now, the caches fill together and before the election, so that a new leader starts at once.
-	for _, w := range r.watches() {
-		informer, err := mgr.GetCache().GetInformer(ctx, w.kind)
-		if err != nil {
-			return err
-		}
-		b.WatchesRawSource(&ctrlsource.Informer{Informer: informer, Handler: w.handler, Predicates: w.only})
+		For(&source.Object{}).
+		WatchesRawSource(wakes).
+		Watches(&corev1.Node{}, enqueue(r.sourcesOnNode), builder.WithPredicates(nodeStateChanged())).
+		Watches(&corev1.Namespace{}, enqueue(r.sourcesInNamespace), builder.WithPredicates(predicate.LabelChangedPredicate{}))
+	for _, kind := range cluster.OwnedKinds(config) {
+		b.Watches(kind, enqueue(owners))
+	}
+	if config.Can.ReadPolicies {
+		b.Watches(&v1alpha1.CatalogPodPolicy{}, enqueue(r.sourcesUnderPolicy), builder.WithPredicates(predicate.GenerationChangedPredicate{}))
+	}
+	if config.Can.ReadClasses {
+		b.Watches(&schedulingv1.PriorityClass{}, enqueue(r.sourcesOfClass))
 	}
 
 	built, err := b.Build(r)
 	// Most clusters have many ConfigMaps and no source that reads one.
 	r.watchConfigMaps = sync.OnceValue(func() error {
-		return built.Watch(ctrlsource.Kind[client.Object](mgr.GetCache(), gather.ConfigMapMetadata(), handler.EnqueueRequestsFromMapFunc(r.sourcesOfConfigMap)))
+		return built.Watch(ctrlsource.Kind[client.Object](mgr.GetCache(), cluster.ConfigMapMetadata(), enqueue(r.sourcesOfConfigMap)))
 	})
 	return err
 }
 
-type kindWatch struct {
-	kind    client.Object
-	handler handler.EventHandler
-	only    []predicate.Predicate
-}
-
-func (r *sourceReconciler) watches() []kindWatch {
-	var watches []kindWatch
-	add := func(kind client.Object, handler handler.EventHandler, only ...predicate.Predicate) {
-		watches = append(watches, kindWatch{kind, handler, only})
-	}
-	sources := &sourceEvents{}
-	add(&source.Object{}, sources)
-	add(&corev1.Node{}, sources.promptly(r.sourcesOnNode), nodeStateChanged())
-	add(&corev1.Namespace{}, inBackground(r.sourcesInNamespace), namespaceChanged())
-
-	owned := ownedKinds()
-	if r.config.Can.ServeConfigMaps {
-		owned = append(owned, configMapKinds()...)
-	}
-	for _, kind := range owned {
-		add(kind, gatherPodSteps(sources.promptly(owners)))
-	}
-	if r.config.Can.ReadPolicies {
-		add(&v1alpha1.CatalogPodPolicy{}, inBackground(r.sourcesUnderPolicy), predicate.GenerationChangedPredicate{})
-	}
-	if r.config.Can.ReadClasses {
-		add(&schedulingv1.PriorityClass{}, inBackground(r.sourcesOfClass))
-	}
-	return watches
-}
-
 func nodeStateChanged() predicate.Funcs {
 	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		return observe.Node(e.ObjectOld.(*corev1.Node)) != observe.Node(e.ObjectNew.(*corev1.Node))
-	}}
-}
-
-func namespaceChanged() predicate.Funcs {
-	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		return !maps.Equal(e.ObjectOld.GetLabels(), e.ObjectNew.GetLabels())
+		return catalog.NodeStateOf(e.ObjectOld.(*corev1.Node)) != catalog.NodeStateOf(e.ObjectNew.(*corev1.Node))
 	}}
 }
 
 func owners(_ context.Context, object client.Object) []reconcile.Request {
 	var requests []reconcile.Request
-	for _, name := range append(objects.Owners(object), strayOf(object)...) {
+	for _, name := range append(catalog.Owners(object), cluster.StrayOf(object)...) {
 		requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: name}})
 	}
 	return requests
@@ -128,7 +101,7 @@ func owners(_ context.Context, object client.Object) []reconcile.Request {
 
 func (r *sourceReconciler) sourcesOnNode(ctx context.Context, node client.Object) []reconcile.Request {
 	var pods corev1.PodList
-	logFailure(ctx, r.cache.List(ctx, &pods, client.MatchingFields{indexNode: node.GetName()}))
+	logFailure(ctx, r.loader.Cache.List(ctx, &pods, client.MatchingFields{cluster.IndexNode: node.GetName()}))
 	var requests []reconcile.Request
 	for i := range pods.Items {
 		requests = append(requests, owners(ctx, &pods.Items[i])...)
@@ -137,7 +110,7 @@ func (r *sourceReconciler) sourcesOnNode(ctx context.Context, node client.Object
 }
 
 func (r *sourceReconciler) sourcesInNamespace(ctx context.Context, namespace client.Object) []reconcile.Request {
-	if !r.config.Watches(namespace.GetName()) {
+	if !r.loader.Config.Watches(namespace.GetName()) {
 		return nil
 	}
 	return r.sourcesWhere(ctx, namespace.GetName(), func(*source.Object) bool { return true })
@@ -148,35 +121,35 @@ func (r *sourceReconciler) sourcesUnderPolicy(ctx context.Context, object client
 	if policy.Spec.AllowedPriorityClasses != nil {
 		policy.Spec.Selector = nil // that list binds whole namespaces
 	}
-	selects := selection(ctx, r.cache, &policy)
+	selects := selection(ctx, r.loader.Cache, &policy)
 	return r.sourcesWhere(ctx, "", func(src *source.Object) bool { return selects(src.Namespace, src.Labels) })
 }
 
 func (r *sourceReconciler) sourcesOfClass(ctx context.Context, object client.Object) []reconcile.Request {
-	class, summaries := object.(*schedulingv1.PriorityClass), r.summaries.All()
+	class, summaries := object.(*schedulingv1.PriorityClass), r.summaries.all()
 	return r.sourcesWhere(ctx, "", func(src *source.Object) bool {
 		summary := summaries[client.ObjectKeyFromObject(src)]
-		return summary == nil || slices.Contains(summary.Classes, class.Name) || summary.Reason == v1alpha1.ReasonInvalidPolicy ||
-			class.GlobalDefault && (slices.Contains(summary.Classes, "") || len(summary.Policies) > 0) // tiers start from the default
+		return summary == nil || slices.Contains(summary.PriorityClasses, class.Name) || summary.Reason == v1alpha1.ReasonInvalidPolicy ||
+			class.GlobalDefault && (slices.Contains(summary.PriorityClasses, "") || len(summary.Policies) > 0) // tiers start from the default
 	})
 }
 
 func (r *sourceReconciler) sourcesOfConfigMap(ctx context.Context, configMap client.Object) []reconcile.Request {
 	var sources source.ObjectList
-	logFailure(ctx, r.cache.List(ctx, &sources, client.InNamespace(configMap.GetNamespace()), client.MatchingFields{indexConfigMap: configMap.GetName()}))
+	logFailure(ctx, r.loader.Cache.List(ctx, &sources, client.InNamespace(configMap.GetNamespace()), client.MatchingFields{cluster.IndexConfigMap: configMap.GetName()}))
 	return requestsFor(sources.Items)
 }
 
 func (r *sourceReconciler) sourcesWhere(ctx context.Context, namespace string, affected func(*source.Object) bool) []reconcile.Request {
 	var sources source.ObjectList
-	logFailure(ctx, r.cache.List(ctx, &sources, client.InNamespace(namespace)))
+	logFailure(ctx, r.loader.Cache.List(ctx, &sources, client.InNamespace(namespace)))
 	return requestsFor(slices.DeleteFunc(sources.Items, func(src source.Object) bool { return !affected(&src) }))
 }
 
 func requestsFor(sources []source.Object) []reconcile.Request {
 	requests := make([]reconcile.Request, len(sources))
 	for i := range sources {
-		requests[i] = requestFor(&sources[i])
+		requests[i] = reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&sources[i])}
 	}
 	return requests
 }

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/catalogpod/catalogpod/internal/names"
-	"github.com/catalogpod/catalogpod/internal/seeded"
+	"github.com/catalogpod/catalogpod/internal/testutil"
 )
 
 func TestNamesNeverChange(t *testing.T) {
@@ -35,10 +35,10 @@ func TestNamesNeverChange(t *testing.T) {
 }
 
 func TestEveryLegalSourceGetsValidNamesOfItsOwn(t *testing.T) {
-	seeded.Run(t, 1000, func(r *rand.Rand) {
-		stem := seeded.Pick(r, "a", "1")
-		for length := seeded.Pick(r, 1, 45, 61, 199, 250); len(stem) < length; {
-			stem += seeded.Pick(r, "a", "1", ".a", "-1")
+	testutil.Run(t, 1000, func(r *rand.Rand) {
+		stem := testutil.Pick(r, "a", "1")
+		for length := testutil.Pick(r, 1, 45, 61, 199, 250); len(stem) < length; {
+			stem += testutil.Pick(r, "a", "1", ".a", "-1")
 		}
 		ours := func(source string) []string {
 			services, others := names.Service(source), names.WithSuffix(source, "-server-configmap-reader")

@@ -1,5 +1,3 @@
-// Package rollout carries out plans so that a stale cache, a lost reply or a
-// restart can neither take a source down nor breed pods.
 package rollout
 
 import (
@@ -11,22 +9,19 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/catalogpod/catalogpod/internal/plan"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 )
 
-// Cluster is one source's pods on the API server.
-type Cluster interface {
-	// List never answers from a cache.
-	List(ctx context.Context) ([]plan.Pod, error)
+// Writer writes one source's pods.
+type Writer interface {
 	// Create names the pod after its number. After any error but a *RefusedError or ErrNameTaken, the pod may exist.
-	Create(ctx context.Context, creation plan.Creation) (types.UID, error)
-	Delete(ctx context.Context, deletion plan.Deletion) error
-	Promote(ctx context.Context, pod plan.Pod) error
+	Create(ctx context.Context, creation Creation) (types.UID, error)
+	Delete(ctx context.Context, deletion Deletion) error
+	Promote(ctx context.Context, pod Pod) error
 }
 
 // RefusedError is the error of a create that the API server turned down.
-type RefusedError struct{ plan.Problem }
+type RefusedError struct{ Problem }
 
 func (r *RefusedError) Error() string { return r.Message }
 
@@ -35,151 +30,77 @@ var ErrNameTaken = errors.New("the pod's name is taken")
 
 const maxRetryDelay = 30 * time.Second
 
-// Driver drives one source. The zero value is ready, and trusts no cache.
+// Driver carries out one source's plans, and remembers what became of its creates. The zero value is ready.
 type Driver struct {
-	// newest is the last pod known to have been created. A cache that shows it shows every earlier one.
-	newest types.UID
+	// Refusals are for the next Input.
+	Refusals map[string]Refusal
+
+	// expected is the last pod known to have been created. A cache that shows it shows every earlier one.
+	expected types.UID
 	// next is the lowest number for a new pod. It stays put while a create's outcome is
 	// unknown, so that a late arrival and its retry have one name and only one can land.
 	next int
 	// taken is the last number whose name was in use.
 	taken int
-	// shown is the highest number that any input has had.
-	shown int
-
-	refusals map[string]plan.Refusal
 }
 
-// Step plans from the pods in the input, which may be stale, and acts. It returns the plan that describes the outcome.
-func (d *Driver) Step(ctx context.Context, cluster Cluster, in plan.Input) (plan.Plan, error) {
-	d.shown = max(d.shown, newest(in.Pods).Number)
-	listed := false
-	for {
-		next := d.Preview(in)
-		if !listed && !d.mayTrustCache(&in, &next) {
-			if err := d.refresh(ctx, cluster, &in); err != nil {
-				return next, err
-			}
-			listed = true
-			continue
-		}
-		if !next.Acts() {
-			return next, nil
-		}
-		err := d.apply(ctx, cluster, &in, &next)
-		refused, ok := errors.AsType[*RefusedError](err)
-		if !ok {
-			return next, err
-		}
-		if next.Create.Check {
-			return next, refused // the poll is over, and the source is none the worse
-		}
-		// A refusal changes the plan: the wanted pod's may call for the fallback, and the fallback's for a wait.
-		d.remember(&next, refused, &in)
-	}
+// NeedsList says whether a plan that was made from a cache must be made again from a live list.
+// No pod is written on a cache's word. And after a revert, a cache from before the edit would call the rollout done.
+func (d *Driver) NeedsList(cached []Pod, plan *Plan) bool {
+	behind := d.expected != "" && !slices.ContainsFunc(cached, func(pod Pod) bool { return pod.UID == d.expected })
+	return plan.Acts() || plan.Done && behind
 }
 
-// Inherit spares a new driver its first list. The pods must be no older than the end of the driver before it.
-func (d *Driver) Inherit(pods []plan.Pod) {
-	// A pod that has left the cache may only have lost the label that the cache selects.
-	if last, triedToCreate := newest(pods), d.next > 0; !triedToCreate && d.newest == "" && last.Number >= d.shown {
-		d.newest = last.UID
+// Apply takes the steps of a plan that was made from a live list. After a *RefusedError, plan again at once:
+// the wanted pod's refusal may call for the last known good.
+func (d *Driver) Apply(ctx context.Context, w Writer, in Input, plan *Plan) error {
+	d.expected = newest(in.Pods).UID
+	if plan.Promote != nil {
+		return w.Promote(ctx, *plan.Promote)
 	}
-}
-
-// Preview returns what Step would plan from these pods.
-func (d *Driver) Preview(in plan.Input) plan.Plan {
-	in.Refusals = d.refusals
-	return plan.Next(in)
-}
-
-// Refusal returns why the last try to create a pod with this hash was turned down, if it was.
-func (d *Driver) Refusal(hash string) *plan.Problem {
-	if refusal, refused := d.refusals[hash]; refused {
-		return &refusal.Problem
-	}
-	return nil
-}
-
-// ForgetRefusals lets the next step try again at once.
-func (d *Driver) ForgetRefusals() { d.refusals = nil }
-
-// mayTrustCache allows the first step of a rollout, which users wait for, to skip
-// a list. Only our own creates add live pods, so a cache that shows them all
-// cannot count too few. Nothing is ever deleted on a cache's word.
-func (d *Driver) mayTrustCache(in *plan.Input, next *plan.Plan) bool {
-	live, seenNewest := 0, false
-	for _, pod := range in.Pods {
-		seenNewest = seenNewest || pod.UID == d.newest
-		if pod.Live() {
-			live++
-		}
-	}
-	if !next.Acts() {
-		// After a revert, a cache from before the edit would call the rollout done.
-		return !next.Done || seenNewest || d.newest == ""
-	}
-	// With a pod missing, it may only have lost the label that the cache selects.
-	return seenNewest && live >= in.Replicas && next.Promote == nil && len(next.Delete)+len(next.Collect) == 0
-}
-
-func (d *Driver) refresh(ctx context.Context, cluster Cluster, in *plan.Input) error {
-	pods, err := cluster.List(ctx)
-	if err != nil {
-		return fmt.Errorf("listing pods: %w", err)
-	}
-	in.Pods, d.newest = pods, newest(pods).UID
-	return nil
-}
-
-// apply keeps in.Pods true to what it has done.
-func (d *Driver) apply(ctx context.Context, cluster Cluster, in *plan.Input, next *plan.Plan) error {
-	if next.Promote != nil {
-		return cluster.Promote(ctx, *next.Promote)
-	}
-	if err := deleteAll(ctx, cluster, in, next.Delete); err != nil {
+	if err := deleteAll(ctx, w, plan.Delete); err != nil {
 		return err
 	}
 	var created error
-	if next.Create != nil {
-		created = d.create(ctx, cluster, in, next.Create)
+	if plan.Create != nil {
+		created = d.create(ctx, w, &in, *plan.Create)
 	}
-	// A quota on the count of objects may be refusing because of the finished pods.
-	if _, refused := errors.AsType[*RefusedError](created); created == nil || refused {
-		if err := deleteAll(ctx, cluster, in, next.Collect); err != nil {
-			return err
-		}
+	refused, wasRefused := errors.AsType[*RefusedError](created)
+	if created != nil && !wasRefused {
+		return created
+	}
+	if wasRefused && !plan.Create.Check { // that ends only the poll
+		d.remember(&in, plan, refused)
+	}
+	// Also after a refusal: a quota on the count of objects counts the finished pods.
+	if err := deleteAll(ctx, w, plan.Collect); err != nil {
+		return err
 	}
 	return created
 }
 
-func deleteAll(ctx context.Context, cluster Cluster, in *plan.Input, deletions []plan.Deletion) error {
+func deleteAll(ctx context.Context, w Writer, deletions []Deletion) error {
 	for _, deletion := range deletions {
-		if err := cluster.Delete(ctx, deletion); err != nil {
+		if err := w.Delete(ctx, deletion); err != nil {
 			return fmt.Errorf("deleting pod %s: %w", deletion.Name, err)
 		}
-		deleted := slices.IndexFunc(in.Pods, func(pod plan.Pod) bool { return pod.UID == deletion.UID })
-		in.Pods[deleted].GoneBy = in.Now.Add(time.Second) // the watch will bring the real time
 	}
 	return nil
 }
 
-func (d *Driver) create(ctx context.Context, cluster Cluster, in *plan.Input, creation *plan.Creation) error {
+func (d *Driver) create(ctx context.Context, w Writer, in *Input, creation Creation) error {
 	creation.Number = max(newest(in.Pods).Number+1, d.next)
 	if creation.Check {
 		creation.Content = creation.Number
 	}
 	d.next = creation.Number
 
-	uid, err := cluster.Create(ctx, *creation)
-	if _, refused := errors.AsType[*RefusedError](err); refused {
-		return err
-	}
-	d.newest = uid
+	uid, err := w.Create(ctx, creation)
 	switch {
 	case err == nil:
+		d.expected, d.Refusals = uid, in.standingRefusals()
 		d.next++
-		delete(d.refusals, creation.Hash)
+		delete(d.Refusals, creation.Hash)
 		return nil
 	case errors.Is(err, ErrNameTaken):
 		if d.taken == creation.Number { // a list since then did not show it, so it is not ours
@@ -190,38 +111,34 @@ func (d *Driver) create(ctx context.Context, cluster Cluster, in *plan.Input, cr
 	return fmt.Errorf("creating a pod: %w", err)
 }
 
-func (d *Driver) remember(tried *plan.Plan, refused *RefusedError, in *plan.Input) {
-	refusals := map[string]plan.Refusal{}
-	for _, wanted := range []string{in.Hash, in.Fallback} {
-		if refusal, ok := d.refusals[wanted]; ok {
-			refusals[wanted] = refusal
-		}
-	}
-	last := refusals[tried.Create.Hash]
+func (d *Driver) remember(in *Input, tried *Plan, refused *RefusedError) {
+	d.Refusals = in.standingRefusals()
+	last := d.Refusals[tried.Create.Hash]
 	earlier := last.Count
-	if last.StandsInFor != tried.Create.StandsInFor || last.StandsInFor != "" && reasonOf(last.Stall) != reasonOf(tried.Problem) {
-		earlier = 0 // a stand-in has its tries afresh for each stall: the earlier ones may have had no stuck pod to displace
+	// The last known good has its tries afresh for each stall: the earlier ones may have had no stuck pod to displace.
+	if last.StalledHash != tried.Create.StalledHash || last.StalledHash != "" && reasonOf(last.Stall) != reasonOf(tried.Problem) {
+		earlier = 0
 	}
-	refusals[tried.Create.Hash] = plan.Refusal{
+	d.Refusals[tried.Create.Hash] = Refusal{
 		Problem:     refused.Problem,
 		RetryAt:     in.Now.Add(min(time.Second<<min(earlier, 10), maxRetryDelay)),
-		Footprint:   plan.Footprint(in.Pods),
+		Admission:   in.Admission,
+		Footprint:   footprint(in.Pods),
 		Count:       earlier + 1,
-		StandsInFor: tried.Create.StandsInFor,
+		StalledHash: tried.Create.StalledHash,
 		Stall:       tried.Problem,
 	}
-	d.refusals = refusals
 }
 
-func reasonOf(problem *plan.Problem) v1alpha1.Reason {
+func reasonOf(problem *Problem) v1alpha1.Reason {
 	if problem == nil {
 		return ""
 	}
 	return problem.Reason
 }
 
-func newest(pods []plan.Pod) plan.Pod {
-	var newest plan.Pod
+func newest(pods []Pod) Pod {
+	var newest Pod
 	for _, pod := range pods {
 		if pod.Number >= newest.Number {
 			newest = pod

@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/catalogpod/catalogpod/internal/plan"
 	"github.com/catalogpod/catalogpod/internal/rollout"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 )
@@ -21,17 +20,17 @@ func newScript(t *testing.T) *script {
 	s := &script{world: newWorld(t)}
 	s.step(nil, "list", "create A1")
 	s.pods[0].Ready = true
-	s.want.Hash, s.want.Fallback = "B", "A"
+	s.want.Hash, s.want.LastKnownGood = "B", "A"
 	return s
 }
 
 // step shows the driver a cache, and expects these requests.
-func (s *script) step(cache []plan.Pod, want ...string) plan.Plan {
+func (s *script) step(cache []rollout.Pod, want ...string) rollout.Plan {
 	s.t.Helper()
 	s.story = nil
 	in := s.want
 	in.Pods = slices.Clone(cache)
-	next, _ := s.driver.Step(s.t.Context(), s.world, in)
+	next, _ := s.reconcile(&s.driver, in)
 	var got []string
 	for _, line := range s.story {
 		words := strings.Fields(line)[1:] // after the time
@@ -43,8 +42,12 @@ func (s *script) step(cache []plan.Pod, want ...string) plan.Plan {
 	return next
 }
 
+// failOnce strikes the request after the next list.
 func (s *script) failOnce(with fault) {
 	s.nextFault = func() fault {
+		if last := len(s.story) - 1; last < 0 || !strings.Contains(s.story[last], "list") {
+			return none
+		}
 		defer func() { with = none }()
 		return with
 	}
@@ -53,51 +56,19 @@ func (s *script) failOnce(with fault) {
 func TestAStaleCacheBreedsNoPod(t *testing.T) {
 	s := newScript(t)
 	stale := slices.Clone(s.pods)
-	s.step(stale, "create B2") // the cache shows the newest pod, so needs no list
+	s.step(stale, "list", "create B2")
 	s.step(stale, "list")
-}
-
-func TestANewDriverListsUnlessItInherits(t *testing.T) {
-	s := newScript(t)
-	s.driver = rollout.Driver{}
-	s.step(s.pods, "list", "create B2")
-
-	s = newScript(t)
-	s.driver = rollout.Driver{}
-	s.driver.Inherit(s.pods)
-	s.step(s.pods, "create B2")
-}
-
-func TestNothingIsInheritedFromACacheThatLostAPod(t *testing.T) {
-	s := newScript(t)
-	s.step(s.pods, "create B2")
-	s.driver = rollout.Driver{}
-	s.step(s.pods)
-
-	s.driver.Inherit(s.pods[:1])
-	s.step(s.pods[:1], "list")
-}
-
-func TestInheritingDoesNotOutweighACreate(t *testing.T) {
-	for _, outcome := range []fault{none, replyLost} {
-		s := newScript(t)
-		stale := slices.Clone(s.pods)
-		s.failOnce(outcome)
-		s.step(stale, "create B2")
-		s.driver.Inherit(stale)
-		s.step(stale, "list")
-	}
 }
 
 func TestARevertIsNotDoneOnAStaleCachesWord(t *testing.T) {
 	s := newScript(t)
 	stale := slices.Clone(s.pods)
-	s.step(stale, "create B2")
+	s.step(stale, "list", "create B2")
 	s.pods[1].Ready = true
 	s.step(stale, "list", "delete A1")
 
 	s.pods = s.pods[1:]
-	s.want.Hash, s.want.Fallback = "A", "B"
+	s.want.Hash, s.want.LastKnownGood = "A", "B"
 	s.require(!s.step(stale, "list", "create A3").Done, "the revert counts as done")
 }
 
@@ -105,14 +76,14 @@ func TestALostReplyBreedsNoPod(t *testing.T) {
 	s := newScript(t)
 	stale := slices.Clone(s.pods)
 	s.failOnce(replyLost)
-	s.step(stale, "create B2")
+	s.step(stale, "list", "create B2")
 	s.step(stale, "list")
 }
 
 func TestALateCreateAndItsRetryShareAName(t *testing.T) {
 	s := newScript(t)
 	s.failOnce(delayed)
-	s.step(s.pods, "create B2")
+	s.step(s.pods, "list", "create B2")
 	s.step(s.pods, "list", "create B2")
 	s.land()
 	s.require(len(s.pods) == 2, "both creates landed")
@@ -121,7 +92,7 @@ func TestALateCreateAndItsRetryShareAName(t *testing.T) {
 func TestSomeoneElsesNameIsPassedOver(t *testing.T) {
 	s := newScript(t)
 	s.squatted[2] = true
-	s.step(s.pods, "create B2")
+	s.step(s.pods, "list", "create B2")
 	s.step(s.pods, "list", "create B2")
 	s.step(s.pods, "list", "create B3")
 }
@@ -131,31 +102,31 @@ func TestARefusalDeletesNothingOnACachesWord(t *testing.T) {
 	s.quota = 1
 	stale := slices.Clone(s.pods)
 	stale[0].Ready = false // an unready pod would have to make room
-	s.step(stale, "create B2", "list")
+	s.step(stale, "list", "create B2")
 }
 
 func TestRefusalsBackOff(t *testing.T) {
 	s := newScript(t)
 	s.fates["B"] = refused
 	for _, seconds := range []float64{1, 2, 4, 8, 16, 30, 30} {
-		next := s.step(s.pods, "create B2")
+		next := s.step(s.pods, "list", "create B2")
 		s.require(next.WakeAt.Sub(s.want.Now).Seconds() == seconds, "the next try is at %s, want it in %g s", next.WakeAt, seconds)
-		s.require(next.Problem.Reason == v1alpha1.ReasonPriorityClassNotFound && *s.driver.Refusal("B") == *next.Problem, "the problem is %v", next.Problem)
+		s.require(next.Problem.Reason == v1alpha1.ReasonPriorityClassNotFound && s.driver.Refusals["B"].Problem == *next.Problem, "the problem is %v", next.Problem)
 		s.step(s.pods)
 		s.want.Now = next.WakeAt
 	}
 
-	s.step(s.pods, "create B2")
+	s.step(s.pods, "list", "create B2")
 	s.fates["B"] = serves
-	s.driver.ForgetRefusals()
-	s.step(s.pods, "create B2")
-	s.require(len(s.pods) == 2 && s.driver.Refusal("B") == nil, "the refusal outlived its cause")
+	s.want.Admission = "the class has been created"
+	s.step(s.pods, "list", "create B2")
+	s.require(len(s.pods) == 2 && len(s.driver.Refusals) == 0, "the refusal outlived its cause")
 }
 
-func TestAStandInOutwaitsTheQuotaOfThePodThatGaveWay(t *testing.T) {
+func TestTheLastKnownGoodOutwaitsTheQuotaOfThePodThatGaveWay(t *testing.T) {
 	s := newScript(t)
 	s.quota = 2
-	s.step(s.pods, "create B2")
+	s.step(s.pods, "list", "create B2")
 	s.pods[0].Leaving, s.pods[1].Problem = true, cannotPull
 	next := s.step(s.pods, "list", "delete B2", "create A3")
 	s.require(next.Problem == cannotPull, "the stall was forgotten: %v", next.Problem)
@@ -164,19 +135,19 @@ func TestAStandInOutwaitsTheQuotaOfThePodThatGaveWay(t *testing.T) {
 	s.step(s.pods, "list", "create A3")
 }
 
-func TestAStandInGetsTheOnlyPlaceEvenAfterALongWait(t *testing.T) {
+func TestTheLastKnownGoodGetsTheOnlyPlaceEvenAfterALongWait(t *testing.T) {
 	s := newScript(t)
 	s.quota, s.pods = 0, nil
 	for range 20 {
 		s.want.Now = s.want.Now.Add(time.Minute)
-		if _, err := s.driver.Step(t.Context(), s.world, s.want); err != nil {
+		if _, err := s.reconcile(&s.driver, s.want); err != nil {
 			t.Fatal(err)
 		}
 	}
 	s.quota, s.want.Hash, s.want.Now = 1, "C", s.want.Now.Add(time.Minute)
 	s.step(s.pods, "list", "create C2")
 	s.pods[0].Problem = cannotPull
-	s.step(s.pods, "create A3", "list", "delete C2")
+	s.step(s.pods, "list", "create A3", "list", "delete C2")
 	s.pods = nil
 	s.step(s.pods, "list", "create A3")
 }

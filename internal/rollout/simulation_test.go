@@ -9,16 +9,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/catalogpod/catalogpod/internal/plan"
 	"github.com/catalogpod/catalogpod/internal/rollout"
-	"github.com/catalogpod/catalogpod/internal/seeded"
+	"github.com/catalogpod/catalogpod/internal/testutil"
 )
 
 // TestSimulation drives a source through a storm of edits and faults. The world
 // checks each write against the promises; once it is calm, the source must settle.
 func TestSimulation(t *testing.T) {
-	seeded.Run(t, 2000, func(r *rand.Rand) {
-		s := &simulation{world: newWorld(t), Rand: r, driver: &rollout.Driver{}, history: [][]plan.Pod{nil}, due: true, eager: r.IntN(2) == 0}
+	testutil.Run(t, 2000, func(r *rand.Rand) {
+		s := &simulation{world: newWorld(t), Rand: r, driver: &rollout.Driver{}, history: [][]rollout.Pod{nil}, due: true, eager: r.IntN(2) == 0}
 		s.storm()
 		s.settlesAsFarAsItCan()
 		s.rollsOutOnceMended()
@@ -33,25 +32,23 @@ type simulation struct {
 	driver *rollout.Driver
 	// tag counts the pushes to the image's tag.
 	tag int
-	// eager records the fallback at the first Ready pod, not the last. The driver must cope with either.
+	// eager records the last known good at the first Ready pod, not the last. The driver must cope with either.
 	eager bool
 
 	// history holds each state of the pods, and seen is the one that the cache shows.
-	history [][]plan.Pod
+	history [][]rollout.Pod
 	seen    int
-	// horizon is the state at the last restart.
-	horizon int
 
 	due     bool
-	last    plan.Plan
+	last    rollout.Plan
 	stalled bool
 }
 
 func (s *simulation) storm() {
-	faultRate, cacheSpeed, calmness := seeded.Pick(s.Rand, 0, 0.1, 0.4), seeded.Pick(s.Rand, 0.1, 0.5, 1), seeded.Pick(s.Rand, 2, 5, 12)
+	faultRate, cacheSpeed, calmness := testutil.Pick(s.Rand, 0, 0.1, 0.4), testutil.Pick(s.Rand, 0.1, 0.5, 1), testutil.Pick(s.Rand, 2, 5, 12)
 	s.nextFault = func() fault {
 		if s.Float64() < faultRate {
-			return seeded.Pick(s.Rand, failed, replyLost, delayed)
+			return testutil.Pick(s.Rand, failed, replyLost, delayed)
 		}
 		return none
 	}
@@ -62,7 +59,7 @@ func (s *simulation) storm() {
 	}
 	for range 20 + s.IntN(300) {
 		if s.IntN(calmness) == 0 {
-			s.tell("%s", seeded.Pick(s.Rand, mishaps...)(s))
+			s.tell("%s", testutil.Pick(s.Rand, mishaps...)(s))
 			s.due = true
 		}
 		s.betweenRequests()
@@ -82,21 +79,21 @@ func (s *simulation) settlesAsFarAsItCan() {
 	s.calm(10 * time.Minute)
 	created = s.created - created
 
-	wanted, fallback := s.fates[cmp.Or(s.want.Hash, s.want.Fallback)], s.fates[s.want.Fallback]
+	wanted, lastKnownGood := s.fates[cmp.Or(s.want.Hash, s.want.LastKnownGood)], s.fates[s.want.LastKnownGood]
 	roomy := s.quota > s.want.Replicas
 	switch {
-	case s.want.Hash == "" && s.want.Fallback == "":
+	case s.want.Hash == "" && s.want.LastKnownGood == "":
 	case wanted == serves && roomy:
 		s.require(s.atRest() && s.last.Done, "a good edit did not roll out")
 	case !s.atRest():
 		s.require(s.stalled, "a source that is not as wanted reports no problem")
-		if s.want.Fallback != "" && fallback == serves && s.quota >= s.want.Replicas && !s.want.Recreate {
+		if s.want.LastKnownGood != "" && lastKnownGood == serves && s.quota >= s.want.Replicas && !s.want.Recreate {
 			s.require(s.serving() >= s.want.Replicas, "the last settings that served were not started again")
 		}
 	}
 
 	// Only pods that keep failing are made again and again, and slowly.
-	if wanted == dies || fallback != serves {
+	if wanted == dies || lastKnownGood != serves {
 		s.require(created <= 10*(s.want.Replicas+1), "%d pods in 10 minutes is no back-off", created)
 	} else {
 		s.require(created == 0, "promise 4: %d pods were created while nothing changed", created)
@@ -121,7 +118,7 @@ func (s *simulation) pollBringsNewContent() {
 	s.tag++
 	s.want.PollInterval, s.want.CheckDue, s.due = time.Minute, true, true
 	s.calm(5 * time.Minute)
-	fresh := s.count(func(pod *plan.Pod) bool { return pod.Serving() && pod.Image == fmt.Sprint("content ", s.tag) })
+	fresh := s.count(func(pod *rollout.Pod) bool { return pod.Serving() && pod.Image == fmt.Sprint("content ", s.tag) })
 	s.require(s.atRest() && fresh == s.want.Replicas, "a poll did not bring the new content")
 }
 
@@ -136,7 +133,7 @@ func (s *simulation) calm(duration time.Duration) {
 func (s *simulation) tick(step time.Duration, podSpeed, cacheSpeed float64) {
 	s.want.Now = s.want.Now.Add(step)
 	s.record()
-	s.pods = slices.DeleteFunc(s.pods, func(pod plan.Pod) bool { return pod.Terminating() && !pod.Lost && s.Float64() < podSpeed })
+	s.pods = slices.DeleteFunc(s.pods, func(pod rollout.Pod) bool { return pod.Terminating() && !pod.Lost && s.Float64() < podSpeed })
 	for i := range s.pods {
 		if s.Float64() < podSpeed {
 			s.advance(&s.pods[i])
@@ -158,7 +155,7 @@ func (s *simulation) tick(step time.Duration, podSpeed, cacheSpeed float64) {
 }
 
 func (s *simulation) record() {
-	same := func(a, b plan.Pod) bool {
+	same := func(a, b rollout.Pod) bool {
 		return a.UID == b.UID && a.GoneBy.Equal(b.GoneBy) && a.Ready == b.Ready && a.Check == b.Check && a.Finished == b.Finished &&
 			a.Lost == b.Lost && a.Leaving == b.Leaving && a.Hampered == b.Hampered && a.Image == b.Image && a.Problem == b.Problem
 	}
@@ -171,22 +168,19 @@ func (s *simulation) reconcile() {
 	in := s.want
 	in.Pods = slices.Clone(s.history[s.seen])
 	// A drain that was called off may still show in the cache, and cost a pod.
-	idle := s.atRest() && !in.CheckDue && len(s.inFlight) == 0 && !slices.ContainsFunc(in.Pods, func(pod plan.Pod) bool { return pod.Leaving })
+	idle := s.atRest() && !in.CheckDue && len(s.inFlight) == 0 && !slices.ContainsFunc(in.Pods, func(pod rollout.Pod) bool { return pod.Leaving })
 	created := s.created
 
-	if s.seen >= s.horizon {
-		s.driver.Inherit(in.Pods)
-	}
 	var err error
-	s.last, err = s.driver.Step(s.t.Context(), s.world, in)
+	s.last, err = s.world.reconcile(s.driver, in)
 	s.require(!idle || s.created == created, "promise 4: created a pod, though all was as wanted")
 	s.due, s.stalled = err != nil, s.stalled || s.last.Problem != nil
 
 	if _, turnedDown := errors.AsType[*rollout.RefusedError](err); turnedDown || err == nil && s.last.Create != nil && s.last.Create.Check {
 		s.want.CheckDue = false
 	}
-	served := s.last.Done || s.eager && slices.ContainsFunc(in.Pods, func(pod plan.Pod) bool { return pod.Serving() && pod.Hash == in.Hash })
-	if err == nil && served && in.Hash != "" && in.Fallback != in.Hash {
-		s.want.Fallback, s.due = in.Hash, true
+	served := s.last.Done || s.eager && slices.ContainsFunc(in.Pods, func(pod rollout.Pod) bool { return pod.Serving() && pod.Hash == in.Hash })
+	if err == nil && served && in.Hash != "" && in.LastKnownGood != in.Hash {
+		s.want.LastKnownGood, s.due = in.Hash, true
 	}
 }

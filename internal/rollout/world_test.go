@@ -12,7 +12,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/catalogpod/catalogpod/internal/plan"
 	"github.com/catalogpod/catalogpod/internal/rollout"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 )
@@ -47,8 +46,8 @@ var errTimeout = errors.New("timed out")
 type world struct {
 	t *testing.T
 	// want is the driver's input, but for the pods.
-	want plan.Input
-	pods []plan.Pod
+	want rollout.Input
+	pods []rollout.Pod
 
 	fates map[string]fate
 	quota int
@@ -69,7 +68,7 @@ type world struct {
 }
 
 type lateCreate struct {
-	plan.Creation
+	rollout.Creation
 	replicas int
 	stray    bool
 }
@@ -78,18 +77,31 @@ func newWorld(t *testing.T) *world {
 	return &world{
 		t: t, fates: map[string]fate{}, quota: noQuota, squatted: map[int]bool{}, strays: map[types.UID]bool{},
 		nextFault: func() fault { return none }, betweenRequests: func() {},
-		want: plan.Input{Hash: "A", Replicas: 1, Deadline: 3 * time.Minute, Now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)},
+		want: rollout.Input{Hash: "A", Replicas: 1, Deadline: 3 * time.Minute, Now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)},
 	}
 }
 
-func (w *world) List(context.Context) ([]plan.Pod, error) {
+// reconcile does as the controller does: it plans from the cached pods in the input, and if need be from a list, and acts.
+func (w *world) reconcile(driver *rollout.Driver, in rollout.Input) (rollout.Plan, error) {
+	in.Refusals = driver.Refusals
+	plan := rollout.Next(in)
+	if !driver.NeedsList(in.Pods, &plan) {
+		return plan, nil
+	}
 	if w.request("list") != none {
-		return nil, errTimeout
+		return plan, errTimeout
 	}
-	return slices.Clone(w.pods), nil
+	in.Pods = slices.Clone(w.pods)
+	plan = rollout.Next(in)
+	err := driver.Apply(w.t.Context(), w, in, &plan)
+	if _, refused := errors.AsType[*rollout.RefusedError](err); refused && !plan.Create.Check {
+		in.Pods = slices.Clone(w.pods) // the controller waits until its cache shows the deletions
+		return w.reconcile(driver, in)
+	}
+	return plan, err
 }
 
-func (w *world) Create(_ context.Context, creation plan.Creation) (types.UID, error) {
+func (w *world) Create(_ context.Context, creation rollout.Creation) (types.UID, error) {
 	fault := w.request(fmt.Sprintf("create %s%d check=%t", creation.Hash, creation.Number, creation.Check))
 	switch fault {
 	case failed:
@@ -100,7 +112,7 @@ func (w *world) Create(_ context.Context, creation plan.Creation) (types.UID, er
 	default:
 	}
 	if w.want.Recreate && w.want.Hash != "" && !creation.Check {
-		w.require(w.count(func(p *plan.Pod) bool {
+		w.require(w.count(func(p *rollout.Pod) bool {
 			return p.Hash != creation.Hash && !p.Finished && !p.Lost && !w.strays[p.UID] && (p.Live() || p.GoneBy.After(w.want.Now))
 		}) == 0 || w.nameTaken(creation.Number), "Recreate started a pod beside an outdated one")
 	}
@@ -111,17 +123,17 @@ func (w *world) Create(_ context.Context, creation plan.Creation) (types.UID, er
 	return uid, err
 }
 
-func (w *world) admit(creation plan.Creation, replicas int) (types.UID, error) {
-	counted := w.count(func(p *plan.Pod) bool { return !p.Finished && (!p.Terminating() || p.GoneBy.After(w.want.Now)) })
+func (w *world) admit(creation rollout.Creation, replicas int) (types.UID, error) {
+	counted := w.count(func(p *rollout.Pod) bool { return !p.Finished && (!p.Terminating() || p.GoneBy.After(w.want.Now)) })
 	switch {
 	case w.fates[creation.Hash] == refused:
-		return "", &rollout.RefusedError{Problem: plan.Problem{Reason: v1alpha1.ReasonPriorityClassNotFound, Message: "no such class"}}
+		return "", &rollout.RefusedError{Problem: rollout.Problem{Reason: v1alpha1.ReasonPriorityClassNotFound, Message: "no such class"}}
 	case counted >= w.quota:
-		return "", &rollout.RefusedError{Problem: plan.Problem{Reason: v1alpha1.ReasonNoRoom, Message: "exceeded quota"}}
+		return "", &rollout.RefusedError{Problem: rollout.Problem{Reason: v1alpha1.ReasonNoRoom, Message: "exceeded quota"}}
 	case w.nameTaken(creation.Number):
 		return "", rollout.ErrNameTaken
 	}
-	live := w.count(func(p *plan.Pod) bool { return p.Live() && !w.strays[p.UID] })
+	live := w.count(func(p *rollout.Pod) bool { return p.Live() && !w.strays[p.UID] })
 	w.require(live <= replicas, "promise 2: created a pod beside %d live ones", live)
 
 	for i := range w.inFlight {
@@ -129,7 +141,7 @@ func (w *world) admit(creation plan.Creation, replicas int) (types.UID, error) {
 	}
 	w.created++
 	uid := types.UID(strconv.Itoa(w.created))
-	w.pods = append(w.pods, plan.Pod{
+	w.pods = append(w.pods, rollout.Pod{
 		Name: creation.Hash + strconv.Itoa(creation.Number), UID: uid, Hash: creation.Hash, Check: creation.Check, Stamp: creation.Stamp,
 		Created: w.want.Now, UnreadySince: w.want.Now,
 	})
@@ -137,7 +149,7 @@ func (w *world) admit(creation plan.Creation, replicas int) (types.UID, error) {
 }
 
 func (w *world) nameTaken(number int) bool {
-	return w.squatted[number] || w.count(func(p *plan.Pod) bool { return p.Number == number }) > 0
+	return w.squatted[number] || w.count(func(p *rollout.Pod) bool { return p.Number == number }) > 0
 }
 
 // land ends the oldest create that is in flight.
@@ -156,8 +168,8 @@ func (w *world) land() {
 	}
 }
 
-func (w *world) Delete(_ context.Context, deletion plan.Deletion) error {
-	return w.change("delete "+deletion.Name, deletion.UID, func(pod *plan.Pod) {
+func (w *world) Delete(_ context.Context, deletion rollout.Deletion) error {
+	return w.change("delete "+deletion.Name, deletion.UID, func(pod *rollout.Pod) {
 		recreating := w.want.Recreate && w.want.Hash != "" && pod.Hash != w.want.Hash
 		w.require(!pod.Serving() || recreating || w.serving() > w.want.Replicas, "promise 1: deleted %s, which was needed", pod.Name)
 		w.require(!w.atRest(), "promise 4: deleted %s, though all was as wanted", pod.Name)
@@ -165,16 +177,16 @@ func (w *world) Delete(_ context.Context, deletion plan.Deletion) error {
 	})
 }
 
-func (w *world) Promote(_ context.Context, check plan.Pod) error {
-	return w.change("promote "+check.Name, check.UID, func(pod *plan.Pod) {
+func (w *world) Promote(_ context.Context, check rollout.Pod) error {
+	return w.change("promote "+check.Name, check.UID, func(pod *rollout.Pod) {
 		w.require(pod.Check && pod.Ready && pod.Live() && pod.Hash == w.want.Hash, "promoted %s, which is no Ready check pod", pod.Name)
 		pod.Check = false
 	})
 }
 
-func (w *world) change(request string, uid types.UID, apply func(*plan.Pod)) error {
+func (w *world) change(request string, uid types.UID, apply func(*rollout.Pod)) error {
 	fault := w.request(request)
-	if at := slices.IndexFunc(w.pods, func(pod plan.Pod) bool { return pod.UID == uid }); at >= 0 && (fault == none || fault == replyLost) {
+	if at := slices.IndexFunc(w.pods, func(pod rollout.Pod) bool { return pod.UID == uid }); at >= 0 && (fault == none || fault == replyLost) {
 		apply(&w.pods[at])
 	}
 	if fault != none {
@@ -191,7 +203,7 @@ func (w *world) request(what string) fault {
 	return fault
 }
 
-func (w *world) terminate(pod *plan.Pod) {
+func (w *world) terminate(pod *rollout.Pod) {
 	if !pod.Terminating() {
 		pod.GoneBy = w.want.Now.Add(30 * time.Second)
 	}
@@ -199,16 +211,16 @@ func (w *world) terminate(pod *plan.Pod) {
 
 // atRest says whether there is nothing for a driver to do.
 func (w *world) atRest() bool {
-	pods := slices.DeleteFunc(slices.Clone(w.pods), func(pod plan.Pod) bool { return pod.Terminating() })
-	return len(pods) == w.want.Replicas && !slices.ContainsFunc(pods, func(pod plan.Pod) bool {
-		newer := w.count(func(other *plan.Pod) bool { return !other.Check && other.Content > pod.Content })
+	pods := slices.DeleteFunc(slices.Clone(w.pods), func(pod rollout.Pod) bool { return pod.Terminating() })
+	return len(pods) == w.want.Replicas && !slices.ContainsFunc(pods, func(pod rollout.Pod) bool {
+		newer := w.count(func(other *rollout.Pod) bool { return !other.Check && other.Content > pod.Content })
 		return !pod.Serving() || pod.Leaving || w.want.Hash != "" && (pod.Hash != w.want.Hash || newer > 0)
 	})
 }
 
-func (w *world) serving() int { return w.count((*plan.Pod).Serving) }
+func (w *world) serving() int { return w.count((*rollout.Pod).Serving) }
 
-func (w *world) count(matches func(*plan.Pod) bool) int {
+func (w *world) count(matches func(*rollout.Pod) bool) int {
 	n := 0
 	for i := range w.pods {
 		if matches(&w.pods[i]) {
@@ -232,6 +244,6 @@ func (w *world) require(holds bool, format string, args ...any) {
 		fmt.Fprintf(&pods, "%s ready=%t check=%t terminating=%t finished=%t lost=%t leaving=%t content=%d problem=%v\n",
 			p.Name, p.Ready, p.Check, p.Terminating(), p.Finished, p.Lost, p.Leaving, p.Content, p.Problem)
 	}
-	w.t.Fatalf("%s\n%s\n\nwant %d of %q, fallback %q, recreate=%t, quota %d, fates %q; have\n%s", fmt.Sprintf(format, args...),
-		strings.Join(w.story[max(len(w.story)-40, 0):], "\n"), w.want.Replicas, w.want.Hash, w.want.Fallback, w.want.Recreate, w.quota, w.fates, &pods)
+	w.t.Fatalf("%s\n%s\n\nwant %d of %q, last known good %q, recreate=%t, quota %d, fates %q; have\n%s", fmt.Sprintf(format, args...),
+		strings.Join(w.story[max(len(w.story)-40, 0):], "\n"), w.want.Replicas, w.want.Hash, w.want.LastKnownGood, w.want.Recreate, w.quota, w.fates, &pods)
 }

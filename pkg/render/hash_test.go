@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/catalogpod/catalogpod/internal/fixture"
+	"github.com/catalogpod/catalogpod/internal/testutil"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/render"
 	"github.com/catalogpod/catalogpod/pkg/resolve"
@@ -47,25 +47,25 @@ func TestHashesNeverChange(t *testing.T) {
 			topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]}`},
 		{want: "e6efea6c53031651", policy: "priorityTiers: {}, defaults: {podLabels: {team: a}}"},
 	} {
-		if got := hashOf(podOf(t, fixture.Source(t, c.spec, config, c.config), fixture.Policy(t, "infra", c.policy))); got != c.want {
+		if got := hashOf(podOf(t, testutil.Source(t, c.spec, config, c.config), testutil.Policy(t, "infra", c.policy))); got != c.want {
 			t.Errorf("got %s, want %s, for %s%s%s", got, c.want, c.spec, c.config, c.policy)
 		}
 	}
-	if got := hashOf(podOf(t, fixture.Source(t, "", v1alpha1.AnnotationRestartedAt, "noon"))); got != "083eb4139f28fa9a" {
+	if got := hashOf(podOf(t, testutil.Source(t, "", v1alpha1.AnnotationRestartedAt, "noon"))); got != "083eb4139f28fa9a" {
 		t.Errorf("got %s, want 083eb4139f28fa9a, after a restart", got)
 	}
 }
 
 func TestEditsThatChangeNoPodKeepTheHash(t *testing.T) {
-	want := hashOf(podOf(t, fixture.Source(t, "")))
+	want := hashOf(podOf(t, testutil.Source(t, "")))
 	for edit, src := range map[string]*source.Source{
-		"descriptions": fixture.Source(t, "displayName: Cat, publisher: Us, priority: 5"),
-		"interval":     fixture.Source(t, "updateStrategy: {registryPoll: {interval: 1h}}"),
-		"empties":      fixture.Source(t, "secrets: [''], grpcPodConfig: {priorityClassName: '', tolerations: [], affinity: {}}"),
-		"defaults":     fixture.Source(t, "grpcPodConfig: {nodeSelector: {kubernetes.io/os: linux}, securityContextConfig: legacy}"),
-		"config":       fixture.Source(t, "", config, "{replicas: 3, resources: {}, startupTimeout: 600s, imagePullPolicy: Always, topologySpreadConstraints: []}"),
-		"annotations":  fixture.Source(t, "", "team", "a", v1alpha1.AnnotationPriorityClass, ""),
-		"delegation":   fixture.Source(t, "image: null, address: 'cat.demo.svc:50051'", v1alpha1.AnnotationImage, "registry.test/catalog:v1"),
+		"descriptions": testutil.Source(t, "displayName: Cat, publisher: Us, priority: 5"),
+		"interval":     testutil.Source(t, "updateStrategy: {registryPoll: {interval: 1h}}"),
+		"empties":      testutil.Source(t, "secrets: [''], grpcPodConfig: {priorityClassName: '', tolerations: [], affinity: {}}"),
+		"defaults":     testutil.Source(t, "grpcPodConfig: {nodeSelector: {kubernetes.io/os: linux}, securityContextConfig: legacy}"),
+		"config":       testutil.Source(t, "", config, "{replicas: 3, resources: {}, startupTimeout: 600s, imagePullPolicy: Always, topologySpreadConstraints: []}"),
+		"annotations":  testutil.Source(t, "", "team", "a", v1alpha1.AnnotationPriorityClass, ""),
+		"delegation":   testutil.Source(t, "image: null, address: 'cat.demo.svc:50051'", v1alpha1.AnnotationImage, "registry.test/catalog:v1"),
 	} {
 		if got := hashOf(podOf(t, src)); got != want {
 			t.Errorf("%s changed the hash", edit)
@@ -82,7 +82,7 @@ func TestEverySettingChangesTheHashOrIsListed(t *testing.T) {
 		"topologySpreadConstraints": "[{topologyKey: zone}]", "protectFromDrain": "true", "podLabels": "{a: b}",
 	}
 	hashWith := func(defaults string) string {
-		return hashOf(podOf(t, fixture.Source(t, ""), fixture.Policy(t, "infra", "priorityTiers: {}, defaults: {"+defaults+"}")))
+		return hashOf(podOf(t, testutil.Source(t, ""), testutil.Policy(t, "infra", "priorityTiers: {}, defaults: {"+defaults+"}")))
 	}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[v1alpha1.Settings]()) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
@@ -102,7 +102,7 @@ func TestEveryFieldThatIsRenderedChangesTheHash(t *testing.T) {
 		Settings resolve.Pod
 		Options  render.Options
 	}
-	src := fixture.Source(t, "")
+	src := testutil.Source(t, "")
 	// No one pod uses every field, so look at both kinds.
 	hashes := func() string {
 		image, configMap := inputs.Settings, inputs.Settings

@@ -20,8 +20,7 @@ import (
 	psa "k8s.io/pod-security-admission/api"
 	"k8s.io/pod-security-admission/policy"
 
-	"github.com/catalogpod/catalogpod/internal/fixture"
-	"github.com/catalogpod/catalogpod/internal/seeded"
+	"github.com/catalogpod/catalogpod/internal/testutil"
 	"github.com/catalogpod/catalogpod/pkg/render"
 	"github.com/catalogpod/catalogpod/pkg/resolve"
 	"github.com/catalogpod/catalogpod/pkg/source"
@@ -29,7 +28,7 @@ import (
 
 // TestPodIsOLMsButForTheListedDifferences turns OLM's pod into ours, one named step at a time.
 func TestPodIsOLMsButForTheListedDifferences(t *testing.T) {
-	seeded.Run(t, 500, func(r *rand.Rand) {
+	testutil.Run(t, 500, func(r *rand.Rand) {
 		s := newSample(t, r)
 		want, got := s.olmsPod(t), s.ourPod(t)
 		for _, difference := range []func(*corev1.Pod){
@@ -113,7 +112,7 @@ func TestRestrictedPodsPassPodSecurity(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	seeded.Run(t, 300, func(r *rand.Rand) {
+	testutil.Run(t, 300, func(r *rand.Rand) {
 		s := newSample(t, r)
 		want := s.namespaceLevel == "restricted"
 		if config := s.Spec.GrpcPodConfig; config != nil && config.SecurityContextConfig != "" {
@@ -151,10 +150,10 @@ func newSample(t *testing.T, r *rand.Rand) *sample {
 		if r.IntN(3) == 0 {
 			return ""
 		}
-		return key + ": " + seeded.Pick(r, values...) + ", "
+		return key + ": " + testutil.Pick(r, values...) + ", "
 	}
 	image := func(name string) string {
-		return "registry.test/" + name + seeded.Pick(r, "", ":v1", "@sha256:"+strings.Repeat("a", 64))
+		return "registry.test/" + name + testutil.Pick(r, "", ":v1", "@sha256:"+strings.Repeat("a", 64))
 	}
 	config := entry("nodeSelector", "{}", "null", "{pool: a}", "{kubernetes.io/os: windows, disk: ''}") +
 		entry("tolerations", "[]", "[{operator: Exists}]", "[{key: b, value: c, effect: NoExecute, tolerationSeconds: 0}, {key: a}]") +
@@ -164,7 +163,7 @@ func newSample(t *testing.T, r *rand.Rand) *sample {
 		entry("affinity", "{}", "{nodeAffinity: {}}",
 			"{nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: Exists}]}]}}}",
 			"{podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, podAffinityTerm: {topologyKey: zone, labelSelector: {}}}]}}")
-	spec := "sourceType: " + seeded.Pick(r, "configmap", "internal") + ", configMap: content, "
+	spec := "sourceType: " + testutil.Pick(r, "configmap", "internal") + ", configMap: content, "
 	if r.IntN(4) > 0 {
 		spec = "image: '" + image("catalog") + "', "
 		config += entry("extractContent", "{catalogDir: /configs}", "{catalogDir: /a b, cacheDir: ''}", "{catalogDir: /configs, cacheDir: /tmp/cache}")
@@ -173,18 +172,18 @@ func newSample(t *testing.T, r *rand.Rand) *sample {
 		entry("secrets", "[]", "[pull-a]", "[pull-b, '', pull-a, pull-b]") + entry("priority", "-100") +
 		entry("updateStrategy", "{registryPoll: {interval: 10m}}")
 
-	object := fixture.Object(t, spec)
+	object := testutil.Object(t, spec)
 	object.APIVersion, object.Kind = source.GroupVersionKind.ToAPIVersionAndKind()
-	object.Name, object.Labels = seeded.Pick(r, "cat", "cat-1.2", "1st"), map[string]string{"not": "copied"}
+	object.Name, object.Labels = testutil.Pick(r, "cat", "cat-1.2", "1st"), map[string]string{"not": "copied"}
 	for _, key := range slices.Concat(copied, withheld, loosening) {
 		if r.IntN(3) == 0 {
-			object.Annotations[key] = seeded.Pick(r, "", "unconfined", "false")
+			object.Annotations[key] = testutil.Pick(r, "", "unconfined", "false")
 		}
 	}
 
-	s := &sample{namespaceLevel: seeded.Pick(r, "", "baseline", "restricted"), options: render.DefaultOptions()}
+	s := &sample{namespaceLevel: testutil.Pick(r, "", "baseline", "restricted"), options: render.DefaultOptions()}
 	s.options.OPMImage, s.options.UtilImage, s.options.ConfigMapServerImage = image("opm"), image("util"), image("configmap")
-	s.options.WorkloadUserID = seeded.Pick[int64](r, 0, 1001)
+	s.options.WorkloadUserID = testutil.Pick[int64](r, 0, 1001)
 	s.json, _ = json.Marshal(object)
 	if err := json.Unmarshal(s.json, &s.CatalogSource); err != nil {
 		t.Fatal(err)

@@ -8,7 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/catalogpod/catalogpod/internal/fixture"
+	"github.com/catalogpod/catalogpod/internal/testutil"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/render"
 	"github.com/catalogpod/catalogpod/pkg/resolve"
@@ -16,7 +16,7 @@ import (
 
 func TestMemoryTargetIsPlainBytes(t *testing.T) {
 	for target, want := range map[string]string{"1G": "1000000000", "512M": "512000000", "'1e9'": "1000000000", "1.5Gi": "1610612736", "2000000": "2000000"} {
-		env := podOf(t, fixture.Source(t, "grpcPodConfig: {memoryTarget: "+target+"}")).Spec.Containers[0].Env
+		env := podOf(t, testutil.Source(t, "grpcPodConfig: {memoryTarget: "+target+"}")).Spec.Containers[0].Env
 		if !slices.Equal(env, []corev1.EnvVar{{Name: "GOMEMLIMIT", Value: want}}) {
 			t.Errorf("%s gives %v, want %s", target, env, want)
 		}
@@ -24,7 +24,7 @@ func TestMemoryTargetIsPlainBytes(t *testing.T) {
 }
 
 func TestConfigReachesEveryContainer(t *testing.T) {
-	spec := podOf(t, fixture.Source(t, "grpcPodConfig: {memoryTarget: 200Mi, extractContent: {catalogDir: /configs}}",
+	spec := podOf(t, testutil.Source(t, "grpcPodConfig: {memoryTarget: 200Mi, extractContent: {catalogDir: /configs}}",
 		config, "{resources: {requests: {memory: 100Mi}, limits: {memory: 1Gi}}, imagePullPolicy: Never, startupTimeout: 200s}")).Spec
 	var got []string
 	for _, c := range slices.Concat(spec.InitContainers, spec.Containers) {
@@ -39,7 +39,7 @@ func TestConfigReachesEveryContainer(t *testing.T) {
 }
 
 func TestDelegatedPodsAreHiddenFromOLM(t *testing.T) {
-	pod := podOf(t, fixture.Source(t, "image: null", v1alpha1.AnnotationImage, "catalog"), fixture.Policy(t, "infra", "defaults: {podLabels: {team: a}}"))
+	pod := podOf(t, testutil.Source(t, "image: null", v1alpha1.AnnotationImage, "catalog"), testutil.Policy(t, "infra", "defaults: {podLabels: {team: a}}"))
 	want := map[string]string{"catalogpod.dev/source": "cat", "catalogpod.dev/owner": "uid", "olm.managed": "true", "olm.pod-spec-hash": hashOf(pod), "team": "a"}
 	if !maps.Equal(pod.Labels, want) {
 		t.Errorf("got %v, want %v", pod.Labels, want)
@@ -48,19 +48,19 @@ func TestDelegatedPodsAreHiddenFromOLM(t *testing.T) {
 
 func TestSpreadDefaultsToOwnPodsAndLeavesThePolicyAlone(t *testing.T) {
 	const spec = "defaults: {nodeSelector: {a: b}, topologySpreadConstraints: [{topologyKey: zone}, {topologyKey: rack, labelSelector: {}}]}"
-	policy := fixture.Policy(t, "infra", spec)
-	pod := podOf(t, fixture.Source(t, ""), policy)
+	policy := testutil.Policy(t, "infra", spec)
+	pod := podOf(t, testutil.Source(t, ""), policy)
 	if spread := pod.Spec.TopologySpreadConstraints; spread[0].LabelSelector.MatchLabels[v1alpha1.LabelSource] != "cat" || spread[1].LabelSelector.Size() != 0 {
 		t.Errorf("got %v", spread)
 	}
 	pod.Spec.NodeSelector["a"] = "changed"
-	if !reflect.DeepEqual(policy, fixture.Policy(t, "infra", spec)) {
+	if !reflect.DeepEqual(policy, testutil.Policy(t, "infra", spec)) {
 		t.Errorf("the policy became %+v", policy.Spec)
 	}
 }
 
 func TestNoDrainDelayMeansNoHook(t *testing.T) {
-	pod := render.Pod(fixture.Source(t, ""), &resolve.Pod{}, "cat", render.Options{})
+	pod := render.Pod(testutil.Source(t, ""), &resolve.Pod{}, "cat", render.Options{})
 	if hook := pod.Spec.Containers[0].Lifecycle; hook != nil {
 		t.Errorf("got %v, which Kubernetes before 1.30 refuses", hook)
 	}

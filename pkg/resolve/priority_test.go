@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/catalogpod/catalogpod/internal/fixture"
+	"github.com/catalogpod/catalogpod/internal/testutil"
 	"github.com/catalogpod/catalogpod/pkg/resolve"
 )
 
@@ -21,7 +21,7 @@ func TestTierClasses(t *testing.T) {
 		{"priorityTiers: {low: -5, high: 1000000000}", 50, "[{low p-low--5 -5} {medium p-medium-95 95} {high p-high-1000000000 1000000000}]"},
 		{"priorityTiers: {medium: 7}", 0, "[{low p-low-0 0} {medium p-medium-7 7} {high p-high-107 107}]"},
 	} {
-		policy := fixture.Policy(t, "p", c.spec)
+		policy := testutil.Policy(t, "p", c.spec)
 		if got, errs := resolve.TierClasses(&policy, c.defaultPriority); fmt.Sprint(got) != c.want || errs != nil {
 			t.Errorf("%s over %d: got %v %v, want %s", c.spec, c.defaultPriority, got, errs, c.want)
 		}

@@ -11,7 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/catalogpod/catalogpod/internal/fixture"
+	"github.com/catalogpod/catalogpod/internal/testutil"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/resolve"
 )
@@ -26,10 +26,10 @@ type given struct {
 func (g given) resolve(t *testing.T) (*resolve.Settings, error) {
 	t.Helper()
 	for i, spec := range g.policies {
-		g.cluster.Policies = append(g.cluster.Policies, fixture.Policy(t, string(rune('a'+i)), spec))
+		g.cluster.Policies = append(g.cluster.Policies, testutil.Policy(t, string(rune('a'+i)), spec))
 	}
 	slices.Reverse(g.cluster.Policies) // a cache has no order
-	src := fixture.Source(t, "grpcPodConfig: {"+g.podConfig+"}, "+g.spec, v1alpha1.AnnotationConfig, g.config, v1alpha1.AnnotationPriorityClass, g.classAnnotation)
+	src := testutil.Source(t, "grpcPodConfig: {"+g.podConfig+"}, "+g.spec, v1alpha1.AnnotationConfig, g.config, v1alpha1.AnnotationPriorityClass, g.classAnnotation)
 	src.Labels = map[string]string{"team": "blue"}
 	return resolve.Resolve(src, g.cluster)
 }

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 
-	"github.com/catalogpod/catalogpod/internal/fixture"
+	"github.com/catalogpod/catalogpod/internal/testutil"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
@@ -32,7 +32,7 @@ func TestKinds(t *testing.T) {
 		{"sourceType: configmap, configMap: m, grpcPodConfig: {extractContent: {}}", nil,
 			"configmap m, delegated=false [spec.grpcPodConfig.extractContent: has no effect on a ConfigMap source]"},
 	} {
-		s := fixture.Source(t, c.spec, c.annotations...)
+		s := testutil.Source(t, c.spec, c.annotations...)
 		if got := fmt.Sprintf("%s %s, delegated=%t %v", s.Kind, s.Content.Image+s.Content.ConfigMap, s.Delegated, s.Warnings); got != c.want {
 			t.Errorf("%s with %q:\n got %s\nwant %s", c.spec, c.annotations, got, c.want)
 		}
@@ -60,7 +60,7 @@ func TestPollInterval(t *testing.T) {
 		{every("10m") + ", image: 'catalog@sha256:0'", 0, 0},
 		{every("10m") + ", sourceType: configmap, configMap: m", 0, 0},
 	} {
-		if s := fixture.Source(t, c.spec); s.PollInterval != c.want || len(s.Warnings) != c.warnings {
+		if s := testutil.Source(t, c.spec); s.PollInterval != c.want || len(s.Warnings) != c.warnings {
 			t.Errorf("%s: got %s and %v, want %s and %d warnings", c.spec, s.PollInterval, s.Warnings, c.want, c.warnings)
 		}
 	}
@@ -90,7 +90,7 @@ func TestErrorsNameTheField(t *testing.T) {
 		{config: strings.Repeat("[", source.MaxConfigBytes), want: config + ": Invalid value: yaml"},
 		{config: strings.Repeat("#", source.MaxConfigBytes+1), want: config + ": Too long"},
 	} {
-		s, errs := source.Decode(fixture.Object(t, c.spec, v1alpha1.AnnotationConfig, c.config))
+		s, errs := source.Decode(testutil.Object(t, c.spec, v1alpha1.AnnotationConfig, c.config))
 		if got := fmt.Sprint(errs); !strings.Contains(got, c.want) || s.Name != "cat" {
 			t.Errorf("%s%.40s:\n got %s\nwant %s", c.spec, c.config, got, c.want)
 		}
@@ -99,7 +99,7 @@ func TestErrorsNameTheField(t *testing.T) {
 
 func TestConfigsThatSayNothing(t *testing.T) {
 	for _, config := range []string{" ", "# later", "---\n", "{}\n---\n", "replicas:", strings.Repeat("#", source.MaxConfigBytes)} {
-		if got, _ := json.Marshal(fixture.Source(t, "", v1alpha1.AnnotationConfig, config).Config); string(got) != "{}" {
+		if got, _ := json.Marshal(testutil.Source(t, "", v1alpha1.AnnotationConfig, config).Config); string(got) != "{}" {
 			t.Errorf("%.40q: got %s", config, got)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/catalogpod/catalogpod/internal/seeded"
-	"github.com/catalogpod/catalogpod/internal/served"
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/testutil"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/render"
 	"github.com/catalogpod/catalogpod/pkg/resolve"
@@ -42,7 +42,7 @@ func FuzzSource(f *testing.F) {
 }
 
 func TestMutatedSources(t *testing.T) {
-	seeded.Run(t, 2500, func(r *rand.Rand) { checkSource(t, seeded.Mutate(r, specs...), seeded.Mutate(r, configs...)) })
+	testutil.Run(t, 2500, func(r *rand.Rand) { checkSource(t, testutil.Mutate(r, specs...), testutil.Mutate(r, configs...)) })
 }
 
 // checkSource expects either an error that names a field, or a sound pod that its record gives again.
@@ -73,7 +73,7 @@ func checkSource(t *testing.T, spec, config string) {
 		}
 	}
 
-	record := served.Parse(served.New(src, settings).String())
+	record := catalog.ParseRecord(catalog.NewRecord(src, settings).String())
 	if record == nil {
 		t.Fatalf("%s with %q: the record cannot be read back", spec, config)
 	}

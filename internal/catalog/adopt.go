@@ -1,0 +1,132 @@
+package catalog
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/catalogpod/catalogpod/internal/names"
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+	"github.com/catalogpod/catalogpod/pkg/resolve"
+	"github.com/catalogpod/catalogpod/pkg/source"
+)
+
+// AnnotationWasTemplate marks an image that was an olm.catalogImageTemplate, but has no variable to show it.
+const AnnotationWasTemplate = v1alpha1.KeyPrefix + "image-was-template"
+
+// Edit adopts or releases a source. It names only what changes, so that all else stays as it is,
+// empty lists and maps too. nil removes a key.
+type Edit struct {
+	Annotations map[string]*string
+	Spec        map[string]*string
+	// Warnings are for whoever makes the edit.
+	Warnings []string
+}
+
+// ErrNotApplicable is in the error for a source that has no image pod to adopt.
+var ErrNotApplicable = errors.New("only a grpc source with an image can be adopted")
+
+// Adopt returns the edit that adopts a source, or nil if it is adopted. service is the one that it has or will get.
+func Adopt(src *source.Source, service *corev1.Service) (*Edit, error) {
+	if err := applicable(src); err != nil || src.Delegated {
+		return nil, err
+	}
+	edit := &Edit{
+		Annotations: map[string]*string{v1alpha1.AnnotationImage: &src.Content.Image},
+		Spec:        map[string]*string{"image": nil},
+	}
+	if src.Address == "" {
+		edit.Spec["address"] = new(Address(src.Namespace, service.Name))
+	} else if !Reaches(src.Address, service) {
+		return nil, fmt.Errorf("OLM dials spec.address, %q, and not this source's Service: remove spec.address first", src.Address)
+	}
+
+	wasTemplate := src.Annotations[v1alpha1.AnnotationImageTemplate] != ""
+	edit.remove(src, v1alpha1.AnnotationImageTemplate) // OLM would put spec.image back at once
+	if wasTemplate && !src.Content.HasVariables() {
+		edit.Annotations[AnnotationWasTemplate] = new("true")
+	} else {
+		edit.remove(src, AnnotationWasTemplate)
+	}
+	return edit, nil
+}
+
+// Release returns the edit that gives a source back to OLM, or nil if it bears no trace of adoption.
+func Release(src *source.Source, service *corev1.Service, kubernetes *version.Version) (*Edit, error) {
+	if _, annotated := src.Annotations[v1alpha1.AnnotationImage]; !annotated {
+		return nil, nil
+	}
+	if err := applicable(src); err != nil {
+		return nil, err
+	}
+	if len(src.Name) > validation.LabelValueMaxLength {
+		return nil, fmt.Errorf("OLM cannot serve a source whose name has more than %d characters", validation.LabelValueMaxLength)
+	}
+	edit := &Edit{Annotations: map[string]*string{v1alpha1.AnnotationImage: nil}, Spec: map[string]*string{}}
+	edit.remove(src, AnnotationWasTemplate)
+
+	// Otherwise an old manifest has brought spec.image back already.
+	if src.Delegated {
+		bare := &source.Source{Kind: source.KindImage, Content: source.Content{Image: src.Content.Image}, ImageField: src.ImageField}
+		settings, err := resolve.Resolve(bare, resolve.Cluster{KubernetesVersion: kubernetes})
+		if err != nil {
+			return nil, err
+		}
+		edit.Spec["image"] = &settings.Pod.Image
+		if src.Content.HasVariables() || src.Annotations[AnnotationWasTemplate] != "" {
+			edit.Annotations[v1alpha1.AnnotationImageTemplate] = &src.Content.Image
+		}
+	}
+
+	switch olms := names.OLMService(src.Name); {
+	case !Reaches(src.Address, service) && !src.Delegated: // not an address that adopting set
+	case !Reaches(src.Address, service) || service.Name == olms:
+		edit.Spec["address"] = nil
+	default:
+		edit.Warnings = append(edit.Warnings, fmt.Sprintf(
+			"spec.address stays, because the catalog's Service is %s. OLM will replace any Service named %s with its own", service.Name, olms))
+	}
+	if recreates(src, service) {
+		edit.Warnings = append(edit.Warnings, "the strategy is Recreate, so beside OLM the catalog is down until OLM's pod is Ready")
+	}
+	if src.Annotations[v1alpha1.AnnotationConfig] != "" {
+		edit.Warnings = append(edit.Warnings, "OLM ignores the "+v1alpha1.AnnotationConfig+" annotation")
+	}
+	return edit, nil
+}
+
+// Patch is the edit as a JSON merge patch. A resourceVersion makes it apply to that version of the source alone.
+func (e *Edit) Patch(resourceVersion string) []byte {
+	type metadata struct {
+		ResourceVersion string             `json:"resourceVersion,omitempty"`
+		Annotations     map[string]*string `json:"annotations"`
+	}
+	patch, _ := json.Marshal(struct { //nolint:errchkjson // strings
+		Metadata metadata           `json:"metadata"`
+		Spec     map[string]*string `json:"spec,omitempty"`
+	}{metadata{resourceVersion, e.Annotations}, e.Spec})
+	return patch
+}
+
+func (e *Edit) remove(src *source.Source, annotation string) {
+	if _, has := src.Annotations[annotation]; has {
+		e.Annotations[annotation] = nil
+	}
+}
+
+func applicable(src *source.Source) error {
+	switch src.Kind {
+	case source.KindImage:
+		return nil
+	case source.KindConfigMap:
+		return fmt.Errorf("it is served from a ConfigMap, and %w", ErrNotApplicable)
+	case source.KindAddress:
+		return fmt.Errorf("it is served by someone else, at spec.address, and %w", ErrNotApplicable)
+	default:
+		return fmt.Errorf("it has no valid spec.sourceType and spec.image, and %w", ErrNotApplicable)
+	}
+}

@@ -1,0 +1,152 @@
+package catalog
+
+import (
+	"cmp"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/catalogpod/catalogpod/internal/rollout"
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+)
+
+// RecheckDelay is how long to wait for a cure that no watch announces.
+const RecheckDelay = 10 * time.Second
+
+// Desired is the difference between a snapshot and what should exist.
+type Desired struct {
+	Role     Role
+	Takeover TakeoverStep
+	HandBack HandBackStep
+
+	// The writes, in the order of these fields. Ensure holds only resources that are missing or differ.
+	Ensure  []Resource
+	Relabel []Relabel
+	Delete  []Object
+	Plan    rollout.Plan
+	// Input is what Plan was made from.
+	Input rollout.Input
+	// NeedsList is true if the writes may be made only when the pods come from the API server, and not from a cache.
+	NeedsList bool
+
+	// NeedsSlot keeps the source's rollout slot, or its place in the queue for one.
+	NeedsSlot bool
+	// Poll is set while a poll is due.
+	Poll *PollQuery
+	// Record is the last known good settings, for the Service and for the next snapshot's Memory.
+	Record string
+	// WakeAt is when to decide again even if nothing happens, or zero.
+	WakeAt time.Time
+
+	// Wanted is what the source asks for, unless Unresolved says why it has no valid settings.
+	Wanted     *Template
+	Unresolved *rollout.Problem
+
+	s             *Snapshot
+	lastKnownGood *Template
+	// pods is the planner's view of s.Pods.
+	pods []rollout.Pod
+	// paused is why no rollout may start. refused is the first resource that the API server turned down.
+	paused, refused *rollout.Problem
+	// onSlot is true if the rollout is one that takes a slot.
+	onSlot bool
+}
+
+// Relabel gives a pod these labels and no others.
+type Relabel struct {
+	Pod    *corev1.Pod
+	Labels map[string]string
+}
+
+// Desire decides what to do about a source.
+func Desire(s *Snapshot) *Desired {
+	d := &Desired{s: s, Role: s.Role(), Record: s.record()}
+	switch {
+	case d.Role == RoleNone:
+		d.Record = ""
+	case d.Role == RoleDeleting:
+		d.letGo()
+	case d.Role == RoleContested:
+		d.standDown()
+	case s.Incomplete:
+		d.timeDrain()
+	case d.Role == RoleHandBack:
+		d.handBack()
+	case d.Role == RoleAddress:
+		d.leaveToAddress()
+	default:
+		d.serve()
+	}
+	return d
+}
+
+// Acts says whether there is anything to write.
+func (d *Desired) Acts() bool { return len(d.Ensure)+len(d.Relabel)+len(d.Delete) > 0 || d.Plan.Acts() }
+
+// letGo removes the PodDisruptionBudget, which a finalizer can keep from the garbage collector, and which nobody would lift.
+func (d *Desired) letGo() {
+	if d.s.Source.DeletionTimestamp != nil {
+		d.remove(PodDisruptionBudget(d.s.Source, nil))
+	}
+}
+
+// standDown leaves a contested source to OLM, which never looks at the selector of a Service that has its hash.
+func (d *Desired) standDown() {
+	if service := d.s.Service(); service != nil && service.Labels[labelOLMServiceHash] != "" {
+		d.returnService()
+	}
+	d.remove(PodDisruptionBudget(d.s.Source, nil))
+}
+
+// ensure asks for a resource. It returns false if the resource is missing, and the API server has refused to create it.
+func (d *Desired) ensure(resource Resource) bool {
+	current := d.s.Owned(resource)
+	if current != nil && resource.Mutated(current) == nil {
+		return true
+	}
+	refusal, refused := d.s.Refused[resource.Key()]
+	if refused {
+		problem := &rollout.Problem{Reason: v1alpha1.ReasonObjectRefused, Message: refusal.Message}
+		d.refused = cmp.Or(d.refused, problem)
+		if resource.neededByPods(current) {
+			d.paused = cmp.Or(d.paused, problem)
+		}
+	}
+	switch resource.Name = d.s.nameOf(resource); {
+	case refused && d.before(refusal.At.Add(RecheckDelay)):
+	case resource.Standalone:
+		d.Ensure = append([]Resource{resource}, d.Ensure...)
+	default:
+		d.Ensure = append(d.Ensure, resource)
+	}
+	return current != nil || !refused
+}
+
+// remove asks for the deletion of whichever of these resources the source has.
+func (d *Desired) remove(resources ...Resource) {
+	for _, resource := range resources {
+		if object := d.s.Owned(resource); object != nil && object.GetDeletionTimestamp() == nil {
+			d.Delete = append(d.Delete, object)
+		}
+	}
+}
+
+// deletePods is for pods that no plan covers.
+func (d *Desired) deletePods(pods []*corev1.Pod) {
+	for _, pod := range running(pods) {
+		d.Delete, d.NeedsList = append(d.Delete, pod), true
+	}
+}
+
+// before says whether t is still to come, and if so plans to wake for it.
+func (d *Desired) before(t time.Time) bool {
+	if !d.s.Now.Before(t) {
+		return false
+	}
+	if d.WakeAt.IsZero() || t.Before(d.WakeAt) {
+		d.WakeAt = t
+	}
+	return true
+}
+
+func (d *Desired) wakeIn(delay time.Duration) { d.before(d.s.Now.Add(delay)) }

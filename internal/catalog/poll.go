@@ -1,0 +1,152 @@
+package catalog
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/catalogpod/catalogpod/internal/rollout"
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+)
+
+// Poll is what is known of a source's polls, and is not in its status yet.
+type Poll struct {
+	// NeedsPod is true from a registry's doubt until the check pod is tried.
+	NeedsPod bool
+	// At is when the registry last gave a clear answer, or a check pod was tried.
+	At time.Time
+	// Failure is the outcome of the last poll, and empty for a success.
+	Failure *string
+}
+
+// Tried ends a poll, as far as the schedule goes.
+func (p *Poll) Tried(now time.Time) { p.NeedsPod, p.At = false, now.Truncate(time.Second) }
+
+// Answered takes a registry's answer. Only a clear "unchanged" spares a check pod.
+func (p *Poll) Answered(unchanged bool, now time.Time) {
+	if p.NeedsPod = !unchanged; unchanged {
+		p.Tried(now)
+		p.Failure = new("")
+	}
+}
+
+// PollQuery asks a registry whether an image still has the digests that run.
+type PollQuery struct {
+	Image            string
+	Running, Secrets []string
+}
+
+// schedulePoll makes a poll due once its time has come, if the source has nothing else to do.
+func (d *Desired) schedulePoll() {
+	checking := d.anyPod(func(pod *rollout.Pod) bool { return pod.Check && pod.Live() })
+	if d.Input.PollInterval == 0 || checking || d.before(d.s.nextPoll()) || !rollout.Next(d.Input).Done {
+		return
+	}
+	d.Input.CheckDue = d.s.Poll.NeedsPod
+	d.Poll = &PollQuery{Image: d.Wanted.Pod.Image, Secrets: slices.Concat(d.Wanted.Pod.Secrets, d.Wanted.accountSecrets())}
+	for _, pod := range d.pods {
+		if pod.Serving() {
+			d.Poll.Running = append(d.Poll.Running, pod.Image)
+		}
+	}
+}
+
+func (s *Snapshot) nextPoll() time.Time {
+	last := s.Source.CreationTimestamp.Time
+	if stored := s.Stored.LatestImageRegistryPoll; stored != nil {
+		last = stored.Time
+	}
+	if !s.Poll.At.IsZero() {
+		last = s.Poll.At
+	}
+	if last.After(s.Now.Add(s.Source.PollInterval)) { // someone's clock was wrong
+		return s.Now
+	}
+	return pollDue(s.Source.UID, last, s.Source.PollInterval)
+}
+
+// pollDue returns the time of the poll after last: one interval later, plus up to
+// a tenth of it so that sources created together drift apart. The jitter is a
+// hash, so a restarted controller arrives at the same time.
+func pollDue(uid types.UID, last time.Time, interval time.Duration) time.Time {
+	due := last.Add(interval)
+	spread := interval / 10
+	if spread <= 0 {
+		return due
+	}
+	// Whole seconds, because that is all that a status keeps of last.
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%d", uid, last.Unix()))
+	return due.Add(time.Duration(binary.BigEndian.Uint64(sum[:]) % uint64(spread)))
+}
+
+// pollFailure lasts until a poll succeeds or the pod changes.
+func (d *Desired) pollFailure() string {
+	stored := meta.FindStatusCondition(d.s.Stored.Conditions, v1alpha1.ConditionPollFailed)
+	switch {
+	case d.s.Source.PollInterval == 0, d.Role == RoleHandBack:
+		return ""
+	case d.Wanted != nil && d.lastKnownGood != nil && d.Wanted.Hash != d.lastKnownGood.Hash:
+		return ""
+	case d.s.Poll.Failure != nil:
+		return *d.s.Poll.Failure
+	case stored != nil:
+		return stored.Message
+	default:
+		return ""
+	}
+}
+
+// The results of a poll, as its metric names them.
+const (
+	PollUnchanged = "unchanged"
+	PollChanged   = "changed"
+	PollFailed    = "failed"
+)
+
+// CheckResult is what a check pod found.
+type CheckResult struct {
+	Result string
+	// Failure is empty for a success.
+	Failure string
+	Event   *Event
+}
+
+// CheckPromoted is the result of a check pod that has joined the Service.
+func CheckPromoted(pod string) *CheckResult {
+	event := &Event{corev1.EventTypeNormal, eventNewContent, "the tag has moved: pod " + pod + " now serves"}
+	return &CheckResult{Result: PollChanged, Event: event}
+}
+
+// CheckRefused is the result of a check pod that could not be created.
+func CheckRefused(refusal rollout.Problem) *CheckResult {
+	return checkFailed("no check pod could be created: " + refusal.Message)
+}
+
+// CheckEnded is the result of a deleted pod, or nil if it was no check pod or was called off.
+func CheckEnded(deletion rollout.Deletion) *CheckResult {
+	message := "check pod " + deletion.Name + " " + string(deletion.Why)
+	switch problem := deletion.Problem; {
+	case !deletion.Check:
+		return nil
+	case deletion.Why == rollout.WhyUnchanged:
+		return &CheckResult{Result: PollUnchanged}
+	case deletion.Why != rollout.WhyCheckStuck && deletion.Why != rollout.WhyFinished:
+		return nil
+	case problem == nil:
+		return checkFailed(message)
+	case problem.Reason == v1alpha1.ReasonImagePullBackOff: // the node's words may quote a registry's reply
+		return checkFailed(message + ": it could not pull the image")
+	default:
+		return checkFailed(message + ": " + problem.Message)
+	}
+}
+
+func checkFailed(message string) *CheckResult {
+	return &CheckResult{Result: PollFailed, Failure: message, Event: &Event{corev1.EventTypeWarning, eventPollFailed, message}}
+}

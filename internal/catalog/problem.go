@@ -1,0 +1,92 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/catalogpod/catalogpod/internal/rollout"
+	"github.com/catalogpod/catalogpod/internal/text"
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+)
+
+// maxQuote is the most of the cluster's words that a problem repeats, which leaves room for our advice.
+const maxQuote = 640
+
+// ProblemOf says why a pod is not Ready, or nil if it only needs time.
+func ProblemOf(pod *corev1.Pod) *rollout.Problem {
+	reason, words := diagnose(pod)
+	if reason == "" {
+		return nil
+	}
+	full := reason == v1alpha1.ReasonUnschedulable && strings.Contains(condition(pod, corev1.PodScheduled).Message, "Insufficient")
+	return &rollout.Problem{Reason: reason, Message: "pod " + pod.Name + " " + words, Crowded: full || reason == v1alpha1.ReasonNoRoom}
+}
+
+func diagnose(pod *corev1.Pod) (v1alpha1.Reason, string) {
+	if isFinished(pod) {
+		return v1alpha1.ReasonPodFailed, "ended as " + quote(string(pod.Status.Phase), pod.Status.Reason, pod.Status.Message)
+	}
+	if scheduled := condition(pod, corev1.PodScheduled); scheduled.Reason == corev1.PodReasonUnschedulable && pod.Spec.NodeName == "" {
+		switch words := "cannot be scheduled: " + quote(scheduled.Message); {
+		case pod.Status.NominatedNodeName != "": // the scheduler is preempting for it
+			return "", ""
+		case strings.Contains(scheduled.Message, "anti-affinity"):
+			return v1alpha1.ReasonNoRoom, words
+		default:
+			return v1alpha1.ReasonUnschedulable, words
+		}
+	}
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if reason, words := diagnoseContainer(&status); reason != "" {
+			return reason, words
+		}
+	}
+	return "", ""
+}
+
+// diagnoseContainer gives one answer for all the states that a failing container
+// cycles through, so that the source's status is not written for each.
+func diagnoseContainer(status *corev1.ContainerStatus) (v1alpha1.Reason, string) {
+	if waiting := status.State.Waiting; waiting != nil {
+		switch waiting.Reason {
+		case "ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "RegistryUnavailable", "SignatureValidationFailed":
+			cause := waiting.Message
+			if _, inner, wrapped := strings.Cut(cause, "ErrImagePull: "); wrapped {
+				cause = inner
+			}
+			return v1alpha1.ReasonImagePullBackOff, "cannot pull " + quote(status.Image, cause)
+		case "CreateContainerConfigError", "CreateContainerError", "RunContainerError", "ImageInspectError":
+			return v1alpha1.ReasonContainerError, "cannot start " + quote(status.Name, waiting.Reason, waiting.Message)
+		}
+	}
+
+	crashLoop := status.State.Waiting != nil && status.State.Waiting.Reason == "CrashLoopBackOff"
+	ended := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
+	switch {
+	case status.Ready, status.State.Running != nil && ptr.Deref(status.Started, false): // earlier crashes are history
+		return "", ""
+	case ended == nil && crashLoop:
+		return v1alpha1.ReasonCrashLoopBackOff, "keeps crashing in " + quote(status.Name, status.State.Waiting.Message)
+	case ended == nil, ended.ExitCode == 0 && !crashLoop && status.RestartCount < 2:
+		return "", ""
+	case ended.Reason == "OOMKilled":
+		return v1alpha1.ReasonOOMKilled, "was OOMKilled in " + quote(status.Name)
+	case !crashLoop && status.RestartCount < 2: // one restart may well succeed
+		return "", ""
+	default:
+		words := fmt.Sprintf("keeps crashing: %s exited with code %d", status.Name, ended.ExitCode)
+		if ended.Message != "" {
+			words += ": " + text.Tail(ended.Message, maxQuote)
+		}
+		return v1alpha1.ReasonCrashLoopBackOff, words
+	}
+}
+
+func quote(parts ...string) string {
+	return text.Line(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": "), maxQuote)
+}

@@ -1,0 +1,156 @@
+package catalog
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/catalogpod/catalogpod/internal/rollout"
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+	"github.com/catalogpod/catalogpod/pkg/resolve"
+	"github.com/catalogpod/catalogpod/pkg/source"
+)
+
+// serve runs the pods of a source that is ours.
+func (d *Desired) serve() {
+	if d.s.KubernetesVersion != nil {
+		d.wakeIn(VersionTTL)
+	}
+	var settings *resolve.Settings
+	settings, d.Unresolved = d.s.Resolve()
+	if d.paused = d.Unresolved; d.Unresolved != nil && !d.hasServed() {
+		return
+	}
+
+	d.preparePods(settings)
+	// Recorded as soon as they have a Ready pod, and so before the old pod goes.
+	if d.Wanted != nil && d.anyPod(func(pod *rollout.Pod) bool { return pod.Serving() && pod.Hash == d.Wanted.Hash }) {
+		d.Record = d.Wanted.Record.String()
+	}
+	d.ensureService()
+
+	if d.paused == nil {
+		d.paused = d.awaitTier()
+	}
+	if d.paused == nil {
+		d.paused = d.awaitSlot()
+	}
+	d.planPods()
+	d.retireOLMPods()
+	if d.paused == nil && d.Plan.Settled() {
+		d.removeOtherKind()
+	}
+}
+
+// pause keeps up the pods that serve, and changes nothing else.
+func (d *Desired) pause(why *rollout.Problem) {
+	d.paused = why
+	d.preparePods(nil)
+	// A source that we served with no OLM about has yet to get the label that makes OLM keep its Service.
+	if d.s.selectsOurs() {
+		d.ensure(d.s.service(serviceState{BesideOLM: d.besideOLM()}))
+	}
+	d.planPods()
+}
+
+func (d *Desired) hasServed() bool { return len(d.s.Pods) > 0 || d.Record != "" }
+
+// besideOLM is true where OLM runs, and would delete a pod that had its label.
+func (d *Desired) besideOLM() bool { return d.s.Source.Delegated || d.Role == RoleHandBack }
+
+// preparePods asks for what pods need before they start, and looks at those that there are.
+// settings is nil for a source that has no valid ones.
+func (d *Desired) preparePods(settings *resolve.Settings) {
+	d.ensure(NetworkPolicy(d.s.Source))
+	if d.besideOLM() {
+		d.ensure(unpackPolicy(d.s.Source))
+	}
+	d.renderTemplates(settings)
+	d.allowConfigMaps()
+
+	around := surroundings{Node: d.s.nodeState, Now: d.s.Now}
+	if t := cmp.Or(d.Wanted, d.lastKnownGood); t != nil {
+		around.ProtectFromDrain = t.DrainProtected()
+	}
+	for _, pod := range d.s.Pods {
+		t := d.templateOf(pod.Labels[v1alpha1.LabelHash])
+		around.AccountSecrets = t.accountSecrets()
+		seen := observePod(pod, around)
+		d.pods = append(d.pods, seen)
+		if labels := d.PodLabels(pod, seen.Check); !terminating(pod) && !maps.Equal(labels, pod.Labels) {
+			d.Relabel = append(d.Relabel, Relabel{Pod: pod, Labels: labels})
+		}
+		if t != nil && t.namesake != nil && seen.Problem != nil && seen.Problem.Reason == v1alpha1.ReasonImagePullBackOff {
+			d.wakeIn(3 * RecheckDelay) // someone else's ServiceAccount is not watched
+		}
+	}
+}
+
+// planPods finds the next step toward the wanted pods or, when paused, toward those that served.
+func (d *Desired) planPods() {
+	if d.paused == nil {
+		d.Input = d.Target()
+		d.schedulePoll()
+	} else {
+		d.Input = d.input(d.lastKnownGood)
+		if d.lastKnownGood != nil && d.lastKnownGood.recreates() {
+			d.Input.LastKnownGood = ""
+		}
+	}
+	d.Plan = rollout.Next(d.Input)
+	d.NeedsList = d.NeedsList || d.s.Driver.NeedsList(d.pods, &d.Plan)
+	d.before(d.Plan.WakeAt)
+	d.keepSlot()
+	d.ensurePodDisruptionBudget()
+}
+
+// Target is the planner's input for a rollout that nothing pauses. Wanted must be set.
+func (d *Desired) Target() rollout.Input {
+	in := d.input(d.Wanted)
+	in.Hash, in.PollInterval = d.Wanted.Hash, d.s.Source.PollInterval
+	return in
+}
+
+func (d *Desired) input(settings *Template) rollout.Input {
+	// With no settings at all, whatever serves is kept.
+	in := rollout.Input{
+		Replicas: v1alpha1.MaxReplicas, Deadline: 24 * time.Hour,
+		Refusals: d.s.Driver.Refusals, Admission: d.admission(), Pods: d.pods, Now: d.s.Now,
+	}
+	if settings != nil {
+		in.Replicas, in.Deadline, in.Recreate = settings.Replicas, settings.ProgressDeadline, settings.recreates()
+	}
+	if d.lastKnownGood != nil {
+		in.LastKnownGood = d.lastKnownGood.Hash
+	}
+	return in
+}
+
+// admission lets a refused pod be tried again as soon as its namespace or its PriorityClass
+// changes, or a pod of OLM's goes, which may be what filled a quota.
+func (d *Desired) admission() string {
+	admission := d.s.Namespace.ResourceVersion
+	if d.Wanted != nil {
+		if class := d.s.Classes.Find(d.Wanted.Pod.PriorityClassName); class != nil {
+			admission += string(class.UID)
+		}
+	}
+	for _, pod := range slices.SortedFunc(slices.Values(d.s.OLMPods), byName) {
+		admission += pod.Name
+	}
+	return admission
+}
+
+func (d *Desired) anyPod(is func(*rollout.Pod) bool) bool {
+	return slices.ContainsFunc(d.pods, func(pod rollout.Pod) bool { return is(&pod) })
+}
+
+// removeOtherKind cleans up after a source that has changed between an image and a ConfigMap.
+func (d *Desired) removeOtherKind() {
+	if d.s.Source.Kind == source.KindConfigMap {
+		d.remove(ServiceAccount(d.s.Source, source.KindImage))
+	} else {
+		d.remove(configMapAccess(d.s.Source)...)
+	}
+}

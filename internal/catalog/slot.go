@@ -1,0 +1,64 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/catalogpod/catalogpod/internal/rollout"
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+)
+
+// slotTimeout is the default progress deadline. A source may set a longer one, but not at the cost of the others.
+const slotTimeout = 15 * time.Minute
+
+// awaitSlot pauses a rollout that the source's own inputs did not cause, until it has a rollout slot.
+func (d *Desired) awaitSlot() *rollout.Problem {
+	wanted := d.Wanted
+	live := slices.DeleteFunc(slices.Clone(d.pods), func(pod rollout.Pod) bool { return !pod.Live() || pod.Check })
+	if at := slices.IndexFunc(live, func(pod rollout.Pod) bool { return pod.Hash == wanted.Hash }); at >= 0 {
+		d.onSlot = live[at].Slot // under way already
+		return nil
+	}
+	sameInputs := d.lastKnownGood != nil && d.lastKnownGood.Record.Inputs == wanted.Record.Inputs ||
+		slices.ContainsFunc(live, func(pod rollout.Pod) bool { return pod.Inputs == wanted.Record.Inputs })
+	d.onSlot = sameInputs && d.s.HasSlot // under Recreate, the slot may be why the source is down
+	if d.onSlot || !sameInputs || !d.anyPod((*rollout.Pod).Serving) {
+		return nil
+	}
+
+	d.NeedsSlot = true
+	target := d.Target()
+	if refusal := target.Refusal(wanted.Hash); refusal != nil {
+		return refusal // waiting to try again is no progress
+	}
+	return &rollout.Problem{
+		Reason: v1alpha1.ReasonWaitingForTurn,
+		Message: fmt.Sprintf("the change is not this source's own, and at most %d sources roll out such changes at once",
+			d.s.Config.MaxFleetRollouts),
+	}
+}
+
+// keepSlot keeps the slot until the rollout ends, stalls, or has had a pod unready for slotTimeout.
+func (d *Desired) keepSlot() {
+	if !d.onSlot || !d.s.HasSlot || d.Plan.Settled() || d.Plan.Problem != nil {
+		return
+	}
+	since := d.s.Now
+	for _, pod := range d.pods {
+		if pod.Slot && pod.Live() && !pod.Ready && pod.UnreadySince.Before(since) {
+			since = pod.UnreadySince
+		}
+	}
+	d.NeedsSlot = d.before(since.Add(slotTimeout))
+}
+
+// TookSlot says whether a source's pods are in a rollout for which an earlier process gave out a slot.
+func TookSlot(pods []*corev1.Pod) bool {
+	return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return StampOf(pod).Slot }) &&
+		slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
+			return !IsReady(pod) || pod.Labels[v1alpha1.LabelHash] != pods[0].Labels[v1alpha1.LabelHash]
+		})
+}

@@ -1,0 +1,113 @@
+// Package catalog decides. From a Snapshot of one source, Desire says what should exist, and Status how the source
+// stands. It has no client and no clock, so the controller and the command line reach the same answers.
+package catalog
+
+import (
+	"slices"
+	"time"
+
+	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/catalogpod/catalogpod/internal/rollout"
+	"github.com/catalogpod/catalogpod/pkg/source"
+)
+
+// Snapshot is everything known about one source. Its objects may be a cache's, so replace them and never change them.
+type Snapshot struct {
+	Now    time.Time
+	Config *Config
+
+	Source *source.Source
+	// Invalid is what could not be decoded of the source, and Stored its status.
+	Invalid field.ErrorList
+	Stored  *olm.CatalogSourceStatus
+	Facts
+
+	// Objects are those under the names of Resources, whoever owns them.
+	Objects []Object
+	// Pods are those that we made, and OLMPods those that OLM did.
+	Pods, OLMPods []*corev1.Pod
+	// Strays names the pods that have the Service's label, and belong to no source.
+	Strays []string
+	// Nodes holds those that our pods run on or keep off, and all that are lost or draining.
+	Nodes map[string]*corev1.Node
+	// Incomplete is true if loading failed part of the way.
+	Incomplete bool
+
+	// HasSlot is true while the source has a rollout slot.
+	HasSlot bool
+	// AssumedHash, if set, stands for the wanted hash, for a reader who may not see all that it depends on.
+	AssumedHash string
+	Memory
+}
+
+// Memory is what one reconcile of a source leaves for the next. Every promise holds when a restart loses it.
+type Memory struct {
+	Driver rollout.Driver
+	// Refused holds the API server's last refusal of each resource that is still to be written, by its Key.
+	Refused map[string]ResourceRefusal
+	// LastKnownGood is the Service's record, in case the Service is deleted.
+	LastKnownGood string
+	Poll          Poll
+}
+
+// NewSnapshot returns a snapshot that holds the source alone, for a loader to fill.
+func NewSnapshot(object *source.Object, config *Config, now time.Time) *Snapshot {
+	s := &Snapshot{Now: now, Config: config}
+	s.Source, s.Invalid = source.Decode(object)
+	s.Stored, _ = StoredStatus(object)
+	s.GlobalNamespace = config.GlobalNamespace
+	return s
+}
+
+// Serving is the one meaning of that condition: a call to the source's Service reaches a Ready pod of the source.
+func (s *Snapshot) Serving() bool {
+	service := s.Service()
+	if service == nil || service.DeletionTimestamp != nil || len(service.Spec.Selector) == 0 || !forwardsPort(service) {
+		return false
+	}
+	selector := labels.SelectorFromValidatedSet(service.Spec.Selector)
+	return slices.ContainsFunc(slices.Concat(s.Pods, s.OLMPods), func(pod *corev1.Pod) bool {
+		return IsReady(pod) && !terminating(pod) && selector.Matches(labels.Set(pod.Labels))
+	})
+}
+
+// Put records an object as it is now. Writes go through it, so that the status is computed from their outcome.
+func (s *Snapshot) Put(object Object) {
+	pod, isPod := object.(*corev1.Pod)
+	switch {
+	case !isPod:
+		s.Objects = replace(s.Objects, object)
+	case !IsOwned(s.Source, pod):
+	case MadeByUs(pod):
+		s.Pods = replace(s.Pods, pod)
+	case MadeByOLM(pod):
+		s.OLMPods = replace(s.OLMPods, pod)
+	}
+}
+
+func replace[T Object](objects []T, object T) []T {
+	if at := slices.IndexFunc(objects, func(old T) bool { return old.GetUID() == object.GetUID() }); at >= 0 {
+		objects[at] = object
+		return objects
+	}
+	return append(objects, object)
+}
+
+// Pod returns one of our pods by its name, or nil.
+func (s *Snapshot) Pod(name string) *corev1.Pod {
+	if at := slices.IndexFunc(s.Pods, func(pod *corev1.Pod) bool { return pod.Name == name }); at >= 0 {
+		return s.Pods[at]
+	}
+	return nil
+}
+
+func (s *Snapshot) nodeState(name string) NodeState {
+	if node := s.Nodes[name]; node != nil {
+		return NodeStateOf(node)
+	}
+	return NodeUnknown
+}

@@ -1,0 +1,211 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/catalogpod/catalogpod/internal/rollout"
+	"github.com/catalogpod/catalogpod/internal/text"
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+	"github.com/catalogpod/catalogpod/pkg/source"
+)
+
+// Failure is the error that ended a reconcile, and the time since which every one has ended in an error.
+type Failure struct {
+	Err   error
+	Since time.Time
+}
+
+// failureTimeout is how long reconciles may fail before the status says so. Most errors pass by themselves.
+const failureTimeout = 5 * time.Second
+
+// Age is zero for no failure.
+func (f *Failure) Age(now time.Time) time.Duration {
+	if f == nil {
+		return 0
+	}
+	return now.Sub(f.Since)
+}
+
+// Lasts says whether there is a failure that has not passed by itself.
+func (f *Failure) Lasts(now time.Time) bool { return f.Age(now) >= failureTimeout }
+
+// Status says how a source stands, from its snapshot and what is left to do about it. failure may be nil.
+// The result is nil if the stored status should stay for now.
+// Messages stay the same from one reconcile to the next, because each new one is a write.
+func Status(s *Snapshot, d *Desired, failure *Failure) *Report {
+	if failure != nil && !failure.Lasts(s.Now) {
+		return nil
+	}
+	var report *Report
+	switch {
+	case d.Role == RoleNone, d.Role == RoleDeleting && !HasConditions(s.Stored.Conditions):
+		return &Report{}
+	case d.Role == RoleDeleting && s.Source.DeletionTimestamp == nil:
+		return nil // its namespace is going, and it is next
+	case d.Role == RoleDeleting:
+		report = reportOf(v1alpha1.ReasonDeleting, "the source is deleted, and waits for the finalizers "+
+			strings.Join(s.Source.Finalizers, ", "))
+	case d.Role == RoleContested:
+		report = reportOf(v1alpha1.ReasonContested,
+			"OLM's catalog operator is running and has made a pod for this source, so catalogpod leaves it alone. Run catalogpod "+
+				"with --manage=delegated, or stop that operator and delete NetworkPolicy "+s.nameOf(NetworkPolicy(s.Source)))
+	case s.Incomplete:
+		report = storedStall(s)
+	case d.Role == RoleServe:
+		report = d.servingReport()
+	default:
+		report = d.leavingReport()
+	}
+	if failure != nil {
+		report.fail(failure.Err)
+	}
+	report.Serving, report.PollFailure = s.Serving(), d.pollFailure()
+	return report
+}
+
+func reportOf(reason v1alpha1.Reason, message string) *Report {
+	return &Report{Reason: reason, Message: text.Line(message, MaxMessage)}
+}
+
+// storedStall keeps a stall that could not be looked at again.
+func storedStall(s *Snapshot) *Report {
+	stalled := meta.FindStatusCondition(s.Stored.Conditions, v1alpha1.ConditionStalled)
+	if stalled == nil || stalled.ObservedGeneration != s.Source.Generation {
+		return &Report{}
+	}
+	return reportOf(v1alpha1.Reason(stalled.Reason), stalled.Message)
+}
+
+// fail makes an error the reason, unless the source is stalled anyway. Only a refusal is a stall.
+func (r *Report) fail(err error) {
+	switch message := text.Line(err.Error(), MaxMessage); {
+	case IsRefusal(err) && (!r.Stalled() || r.Reason == v1alpha1.ReasonObjectRefused):
+		r.Reason, r.Message = v1alpha1.ReasonObjectRefused, message
+	case r.Stalled():
+		r.Warnings = append(r.Warnings, "retrying after: "+message)
+	default:
+		r.Reason, r.Message = v1alpha1.ReasonRetrying, message
+	}
+}
+
+// leavingReport is for a hand-back, and for a source that someone else serves.
+func (d *Desired) leavingReport() *Report {
+	switch problem := cmp.Or(d.Unresolved, d.refused, d.paused); {
+	case problem != nil:
+		return reportOf(problem.Reason, problem.Message)
+	case d.Role == RoleAddress:
+		return reportOf(v1alpha1.ReasonExternalAddress, "served at "+text.Line(d.s.Source.Address, MaxMessage/2)+", with no pod of ours")
+	case d.HandBack == HandBackCleanUp && !d.Acts(), d.s.Source.Kind == source.KindAddress:
+		return &Report{}
+	default:
+		return reportOf(v1alpha1.ReasonHandingBack, "our pod is stopping")
+	}
+}
+
+// servingReport gives the reason of the first thing that is wrong.
+func (d *Desired) servingReport() *Report {
+	service := d.s.Service()
+	report := &Report{Reason: v1alpha1.ReasonRollingOut}
+	switch problem := cmp.Or(d.paused, d.refused, AddressMismatch(d.s.Source, service), d.Plan.Problem); {
+	case problem != nil:
+		report.Reason, report.Message = problem.Reason, text.Line(problem.Message, MaxMessage-len(recreateAdvice))
+		if d.paused == nil {
+			report.Message += d.advice(problem)
+		}
+	case service != nil && service.DeletionTimestamp != nil:
+		report.Message = text.Line("the Service is deleted, and cannot be made again while it has the finalizers "+
+			strings.Join(service.Finalizers, ", "), MaxMessage)
+	case d.Takeover != "":
+		report.Message = "taking over from OLM's pod"
+	case !d.Plan.Settled():
+		report.Message = d.progress()
+	case !d.s.Serving():
+		report.Message = "waiting for the Service to select a Ready pod"
+	case d.Wanted.Replicas == 1:
+		report.Reason, report.Message = v1alpha1.ReasonRolledOut, "1 pod is Ready"
+	default:
+		report.Reason, report.Message = v1alpha1.ReasonRolledOut, fmt.Sprintf("%d pods are Ready", d.Wanted.Replicas)
+	}
+	if d.Wanted != nil {
+		report.Subject, report.Warnings = Subject(d.s.Source, &d.Wanted.Pod.Content, d.Wanted.Hash), d.warnings()
+	}
+	return report
+}
+
+const recreateAdvice = ". If there is no room for a pod beside the old one, set `strategy: Recreate` in the " +
+	v1alpha1.AnnotationConfig + " annotation, at the cost of a gap"
+
+// advice is what only we can add to the cluster's own words.
+func (d *Desired) advice(problem *rollout.Problem) string {
+	switch {
+	case !d.Wanted.recreates() && d.crowded(problem):
+		return recreateAdvice
+	case problem.Reason == v1alpha1.ReasonPriorityClassNotFound && !d.s.Config.Can.KeepTiers &&
+		d.s.Tier(d.Wanted.Pod.PriorityClassName) != nil:
+		return ". That is a tier's class: install the controller with rbac.priorityTiers=true"
+	default:
+		return ""
+	}
+}
+
+// crowded says whether an old pod may be what keeps the new one out.
+func (d *Desired) crowded(problem *rollout.Problem) bool {
+	return problem != nil && problem.Crowded && (len(running(d.s.OLMPods)) > 0 || d.hasOldPod())
+}
+
+func (d *Desired) hasOldPod() bool {
+	return d.anyPod(func(pod *rollout.Pod) bool { return pod.Live() && pod.Hash != d.Wanted.Hash })
+}
+
+// progress says why pods are being started.
+func (d *Desired) progress() string {
+	if d.lastKnownGood == nil {
+		return "starting"
+	}
+	contents := sets.New[int]()
+	for _, pod := range d.pods {
+		if pod.Serving() {
+			contents.Insert(pod.Content)
+		}
+	}
+	switch changed := d.Changed(); {
+	case len(changed) > 0 && d.lastKnownGood.Hash != d.Wanted.Hash:
+		return "changed: " + strings.Join(changed, ", ")
+	case d.hasOldPod():
+		return "replacing pods that were made from other settings"
+	case d.Plan.Promote != nil || contents.Len() > 1:
+		return "the tag has moved"
+	default:
+		return "waiting for a pod to be Ready"
+	}
+}
+
+// Changed names the wanted settings that differ from the last known good ones.
+func (d *Desired) Changed() []string {
+	if record := ParseRecord(d.Record); record != nil && d.Wanted != nil {
+		return changedSettings(record, d.Wanted.Record)
+	}
+	return nil
+}
+
+func (d *Desired) warnings() []string {
+	var warnings []string
+	for _, warning := range d.Wanted.Warnings {
+		warnings = append(warnings, warning.String())
+	}
+	if stale := d.stalePriority(); stale != "" {
+		src := d.s.Source
+		warnings = append(warnings, fmt.Sprintf("%s; to replace it, run `catalogpod restart %s -n %s`", stale, src.Name, src.Namespace))
+	}
+	if len(d.s.Strays) > 0 { // from an orphaning delete or a restored backup, and not ours to delete
+		warnings = append(warnings, "pod "+slices.Min(d.s.Strays)+" is behind the Service, but does not belong to this source: delete it")
+	}
+	return warnings
+}

@@ -1,0 +1,216 @@
+package inspect
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/rollout"
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+	"github.com/catalogpod/catalogpod/pkg/resolve"
+	"github.com/catalogpod/catalogpod/pkg/source"
+)
+
+// Change is what would become of one source.
+type Change struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Effect says it in one sentence.
+	Effect string `json:"effect"`
+	// Start counts the pods that would be started, and Stop names those that would go.
+	Start  int          `json:"start"`
+	Stop   []string     `json:"stop,omitempty"`
+	Hash   string       `json:"hash,omitempty"`
+	Fields []Difference `json:"fields,omitempty"`
+	// SourceAdmission is about the source itself, if it is in the files.
+	SourceAdmission *Admission `json:"sourceAdmission,omitempty"`
+	// Admission is about the new pod, if there would be one. Nodes is about that, or one that is not Ready yet.
+	Admission *Admission `json:"admission,omitempty"`
+	Nodes     *Fit       `json:"nodes,omitempty"`
+	Problem   *Problem   `json:"problem,omitempty"`
+}
+
+// Problem is why a source would be refused or would stall.
+type Problem struct {
+	Reason  v1alpha1.Reason `json:"reason"`
+	Message string          `json:"message"`
+}
+
+// Difference is a setting that would change. Before or After is missing where it is not set.
+type Difference struct {
+	Name   string          `json:"name"`
+	Before json.RawMessage `json:"before,omitempty"`
+	After  json.RawMessage `json:"after,omitempty"`
+	Origin resolve.Origin  `json:"origin,omitempty"`
+}
+
+// change compares a source as it is, or nil, with the object that it would be.
+func (p *planner) change(ctx context.Context, before *Source, object *source.Object) (*Change, error) {
+	after, err := p.view.Inspect(ctx, object, p.set.Suppose)
+	if err != nil {
+		return nil, err
+	}
+	src := after.Source
+	c := &Change{Namespace: src.Namespace, Name: src.Name}
+	if before != nil && before.Settings != nil && after.Settings != nil && after.Manager == ManagerUs {
+		c.Fields = differences(before, after)
+	}
+	switch {
+	case after.Manager == ManagerNone:
+		c.Effect = "no effect: the controller does not watch this namespace"
+	case after.Problem != nil && (after.Manager == ManagerUs || src.Kind == source.KindAddress):
+		c.Effect, c.Problem = "no pod would change", problemOf(after.Problem)
+	case src.Kind == source.KindAddress:
+		c.Stop, c.Effect = liveNames(after.Pods), "served by someone else, with no pod of ours"
+	case after.Manager == ManagerOLM && before != nil && before.Source.Delegated:
+		c.Stop, c.Effect = liveNames(after.Pods), "would be handed back to OLM, since it has spec.image"
+	case after.Manager == ManagerOLM && ignoredImage(src) != "":
+		c.Effect = "would stay OLM's" + ignoredImage(src)
+	case after.Manager == ManagerOLM:
+		c.Effect = "OLM's, and OLM deletes a pod before it starts the next; see catalogpod adopt"
+	case after.Desired.Wanted == nil:
+		c.Effect = "no pod would change: the source is being deleted"
+	default:
+		err = p.planPods(ctx, c, after)
+	}
+	return c, err
+}
+
+func problemOf(problem *rollout.Problem) *Problem {
+	if problem == nil {
+		return nil
+	}
+	return &Problem{Reason: problem.Reason, Message: problem.Message}
+}
+
+func differences(before, after *Source) []Difference {
+	byName := map[string]Difference{}
+	for _, setting := range before.ListSettings() {
+		byName[setting.Name] = Difference{Name: setting.Name, Before: setting.Value}
+	}
+	for _, setting := range after.ListSettings() {
+		byName[setting.Name] = Difference{Name: setting.Name, Before: byName[setting.Name].Before, After: setting.Value, Origin: setting.Origin}
+	}
+	maps.DeleteFunc(byName, func(_ string, d Difference) bool { return bytes.Equal(d.Before, d.After) })
+	return slices.SortedFunc(maps.Values(byName), func(a, b Difference) int { return strings.Compare(a.Name, b.Name) })
+}
+
+func (p *planner) planPods(ctx context.Context, c *Change, after *Source) error {
+	desired := after.Desired
+	c.Hash = desired.Wanted.Hash
+	reached := slices.ContainsFunc(after.Pods, func(pod *corev1.Pod) bool { return pod.Labels[v1alpha1.LabelHash] == c.Hash })
+	if !reached && (len(c.Fields) == 0 || !p.reachesBeyondSources()) {
+		desired = catalog.Desire(after.assumingTheirHash())
+	}
+	outcome := rollout.ToTheEnd(desired.Target())
+	c.Start, c.Stop = after.Settings.Replicas-outcome.Kept, slices.Concat(outcome.Stopped, liveNames(after.OLMPods))
+
+	kubernetes, err := p.view.KubernetesVersion()
+	if err != nil {
+		return err
+	}
+	c.Problem = problemOf(cmp.Or(catalog.AddressMismatch(after.Source, after.ServiceOrNext(kubernetes)), outcome.Problem))
+	next := after.Pod(outcome.Awaited)
+	if c.Start > 0 {
+		if next, err = p.admitPod(ctx, c, after); err != nil {
+			return err
+		}
+	}
+	if next != nil {
+		if c.Nodes = p.nodes.fit(next); c.Problem == nil && c.Nodes != nil && c.Nodes.Matching == 0 && next.Spec.NodeName == "" {
+			c.Problem = &Problem{v1alpha1.ReasonUnschedulable, "no node matches the pod's selector, affinity and tolerations"}
+		}
+	}
+
+	// Under Recreate our own pods stop first, but OLM's only to make room.
+	recreate := after.Settings.Strategy == v1alpha1.StrategyRecreate && len(c.Stop) > 0
+	stopsFirst := recreate && (len(outcome.Stopped) > 0 || c.Admission != nil && *c.Admission == quotaFull)
+	if c.Effect = effect(c, &outcome, stopsFirst); recreate && !stopsFirst && next != nil {
+		c.Effect += ", or stop it first if there is no room for both"
+	}
+	return nil
+}
+
+func effect(c *Change, outcome *rollout.Forecast, stopsFirst bool) string {
+	var start string
+	switch {
+	case c.Start == 1:
+		start = "start 1 pod"
+	case c.Start > 1:
+		start = fmt.Sprintf("start %d pods", c.Start)
+	case outcome.Awaited != "":
+		start = "go on waiting for " + outcome.Awaited
+	}
+	switch stop := "stop " + strings.Join(c.Stop, ", "); {
+	case start == "" && len(c.Stop) == 0:
+		return "no pod would change"
+	case len(c.Stop) == 0:
+		return "would " + start
+	case start == "":
+		return "would " + stop
+	case stopsFirst:
+		return "would " + stop + ", then " + start + ", with a gap"
+	case c.Start > 1 && len(outcome.Stopped) > 1: // OLM's go together
+		return "would " + start + " and " + stop + ", one at a time"
+	default:
+		return "would " + start + ", then " + stop
+	}
+}
+
+var quotaFull = Admission{Result: Unknown, Message: "the quota is full until the old pod has stopped"}
+
+// admitPod returns the pod as admission leaves it, with the tolerations and selectors that it adds.
+func (p *planner) admitPod(ctx context.Context, c *Change, after *Source) (*corev1.Pod, error) {
+	candidate := after.Desired.NewPod(rollout.Creation{Hash: c.Hash})
+	candidate.GenerateName, candidate.Name = candidate.Name+"-", ""
+	class := candidate.Spec.PriorityClassName
+
+	// What the controller or the files would create first cannot be in a dry run.
+	missingClass := func(err error) bool {
+		return catalog.PodRefusal(err, class).Reason == v1alpha1.ReasonPriorityClassNotFound &&
+			(after.Classes.Find(class) != nil || p.view.Config.Can.KeepTiers && after.Tier(class) != nil)
+	}
+	err := p.dryRun.Create(ctx, candidate)
+	if err != nil && strings.Contains(err.Error(), "error looking up service account") {
+		candidate.Spec.ServiceAccountName = ""
+		err = p.dryRun.Create(ctx, candidate)
+	}
+	note := ""
+	if err != nil && missingClass(err) {
+		candidate.Spec.PriorityClassName, note = "", "tried without PriorityClass "+class+", which is yet to be created"
+		err = p.dryRun.Create(ctx, candidate)
+	}
+
+	admission, failure := p.admissionOf(err)
+	switch c.Admission = &admission; admission.Result {
+	case Accepted:
+		admission.Message = note
+	case Refused:
+		problem := catalog.PodRefusal(err, class)
+		if problem.Reason == v1alpha1.ReasonNoRoom && after.Settings.Strategy == v1alpha1.StrategyRecreate && len(c.Stop) > 0 {
+			admission = quotaFull
+		} else {
+			c.Problem, admission.Message = problemOf(&problem), ""
+		}
+	default:
+	}
+	return candidate, failure
+}
+
+func liveNames(pods []*corev1.Pod) []string {
+	var names []string
+	for _, pod := range pods {
+		if pod.DeletionTimestamp == nil {
+			names = append(names, pod.Name)
+		}
+	}
+	return names
+}

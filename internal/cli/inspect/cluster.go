@@ -1,0 +1,104 @@
+// Package inspect works out from outside, with the controller's own steps, how a source stands and what files would change.
+package inspect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/cluster"
+)
+
+// Cluster is a cluster as one user sees it.
+type Cluster struct {
+	client.Client
+	// Config is the running controller's, unless ConfigErr says why it is only a guess.
+	Config            catalog.Config
+	ConfigErr         error
+	KubernetesVersion func() (*version.Version, error)
+
+	controllerNamespace string
+	warn                func(string)
+}
+
+// Connect reads the settings of the controller in that namespace. warn hears of all that has to be assumed.
+func Connect(ctx context.Context, server *rest.Config, controllerNamespace string, warn func(string)) (*Cluster, error) {
+	api, err := client.New(server, client.Options{Scheme: cluster.Scheme()})
+	if err != nil {
+		return nil, err
+	}
+	apis, err := discovery.NewDiscoveryClientForConfig(server)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{Client: api, controllerNamespace: controllerNamespace, warn: warn}
+	c.KubernetesVersion = (&cluster.VersionCache{Server: apis}).Get
+
+	switch c.Config, c.ConfigErr = cluster.Published(ctx, api, controllerNamespace); {
+	case c.ConfigErr == nil:
+		return c, nil
+	case !apierrors.IsNotFound(c.ConfigErr) && !apierrors.IsForbidden(c.ConfigErr):
+		return nil, fmt.Errorf("cannot read the controller's settings: %w", c.ConfigErr)
+	}
+	c.Config = catalog.DefaultConfig()
+	if err := cluster.Discover(&c.Config, apis); err != nil {
+		return nil, err
+	}
+	cause := "there is no"
+	if apierrors.IsForbidden(c.ConfigErr) {
+		cause = "you may not read"
+	}
+	warn(fmt.Sprintf("%s ConfigMap %s/%s with the controller's settings (see --controller-namespace); assuming the defaults, with --manage=%s",
+		cause, controllerNamespace, cluster.ControllerName, c.Config.Mode))
+	return c, nil
+}
+
+// clockSkew is how far this machine's clock may be ahead of the leader's.
+const clockSkew = time.Minute
+
+// CheckController returns an error if no controller seems to serve the namespace.
+func (c *Cluster) CheckController(ctx context.Context, namespace string) error {
+	if apierrors.IsNotFound(c.ConfigErr) {
+		return fmt.Errorf("no controller has run in namespace %s: install one and wait for it to start, or set --controller-namespace", c.controllerNamespace)
+	}
+	if !c.Config.Watches(namespace) {
+		return fmt.Errorf("the controller does not watch namespace %s, only %v", namespace, c.Config.Namespaces)
+	}
+	if err := c.checkLease(ctx); !apierrors.IsForbidden(err) {
+		return err
+	}
+	c.warn("you may not read the controller's Lease, so it is not known whether the controller is running")
+	return nil
+}
+
+// warnIfStopped is for commands that show conditions, which nothing then keeps true.
+func (c *Cluster) warnIfStopped(ctx context.Context) {
+	if err := c.checkLease(ctx); errors.Is(err, errStopped) {
+		c.warn(err.Error())
+	}
+}
+
+var errStopped = errors.New("the controller is not running")
+
+// checkLease cannot tell that a controller without leader election has stopped.
+func (c *Cluster) checkLease(ctx context.Context) error {
+	var lease coordinationv1.Lease
+	if err := c.Get(ctx, client.ObjectKey{Namespace: c.controllerNamespace, Name: cluster.ControllerName}, &lease); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	term := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
+	if ptr.Deref(lease.Spec.HolderIdentity, "") == "" || lease.Spec.RenewTime == nil || time.Since(lease.Spec.RenewTime.Time) > term+clockSkew {
+		return fmt.Errorf("%w: nobody holds Lease %s/%s", errStopped, lease.Namespace, lease.Name)
+	}
+	return nil
+}

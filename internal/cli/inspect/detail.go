@@ -1,0 +1,78 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// maxEvents is how many of a source's events a Detail holds.
+const maxEvents = 10
+
+// Detail is all that there is to say about one source.
+type Detail struct {
+	Summary
+	// Fix is what to do about a stall.
+	Fix  string `json:"fix,omitempty"`
+	Hash string `json:"hash,omitempty"`
+	// Changed names the settings that differ from those that last had a Ready pod.
+	Changed  []string  `json:"changed,omitempty"`
+	Settings []Setting `json:"settings,omitempty"`
+	Events   []Event   `json:"events,omitempty"`
+}
+
+// Event is an event about a source.
+type Event struct {
+	Time    metav1.Time `json:"time"`
+	Type    string      `json:"type"`
+	Reason  string      `json:"reason"`
+	Message string      `json:"message"`
+}
+
+// Detail reads a source and its events.
+func (c *Cluster) Detail(ctx context.Context, key client.ObjectKey) (*Detail, error) {
+	s, err := c.View().Read(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	c.warnIfStopped(ctx)
+	d := &Detail{Summary: s.summary(s.Verdict())}
+	if d.State == StateStalled {
+		d.Fix = Fix(d.Reason)
+	}
+	if s.Manager == ManagerUs { // OLM knows nothing of our layers
+		d.Settings = s.ListSettings()
+	}
+	if wanted := s.Desired.Wanted; wanted != nil {
+		if d.Hash = wanted.Hash; s.exact {
+			d.Changed = s.Desired.Changed()
+		}
+	}
+	d.Events, err = c.events(ctx, s)
+	return d, err
+}
+
+func (c *Cluster) events(ctx context.Context, s *Source) ([]Event, error) {
+	var list corev1.EventList
+	if err := c.List(ctx, &list, client.InNamespace(s.Source.Namespace), client.MatchingFields{"involvedObject.uid": string(s.Source.UID)}); apierrors.IsForbidden(err) {
+		c.warn("you may not list events, so none are shown")
+	} else if err != nil {
+		return nil, err
+	}
+	var events []Event
+	for _, event := range list.Items {
+		last := event.LastTimestamp
+		if event.Series != nil {
+			last = metav1.Time(event.Series.LastObservedTime)
+		} else if last.IsZero() {
+			last = metav1.Time(event.EventTime)
+		}
+		events = append(events, Event{Time: last, Type: event.Type, Reason: event.Reason, Message: event.Message})
+	}
+	slices.SortStableFunc(events, func(a, b Event) int { return a.Time.Compare(b.Time.Time) })
+	return events[max(len(events)-maxEvents, 0):], nil
+}

@@ -1,0 +1,130 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/rollout"
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+	"github.com/catalogpod/catalogpod/pkg/resolve"
+	"github.com/catalogpod/catalogpod/pkg/source"
+)
+
+// Source is the controller's snapshot of a source, as far as the user may read it, and what it would decide.
+type Source struct {
+	*catalog.Snapshot
+	Manager Manager
+	// Settings are set for a source that has pods, whoever runs them, unless Problem says why not.
+	Settings *resolve.Settings
+	Problem  *rollout.Problem
+	// Desired is nil if only the settings were resolved.
+	Desired *catalog.Desired
+
+	// exact is true if we know all that the controller does, and so reach its hashes.
+	exact, policiesUnknown bool
+	// doubted is a problem that may come only from not knowing which policies apply.
+	doubted *rollout.Problem
+	// inputs is the hash of the source's own inputs.
+	inputs string
+}
+
+// Supposition replaces some facts about a source. It may be nil.
+type Supposition func(*source.Source, *catalog.Facts)
+
+// Read fetches a source and inspects it.
+func (v *View) Read(ctx context.Context, key client.ObjectKey) (*Source, error) {
+	object := &source.Object{}
+	if err := v.Get(ctx, key, object); err != nil {
+		return nil, err
+	}
+	return v.Inspect(ctx, object, nil)
+}
+
+// Inspect loads a source, which need not be stored, and decides as the controller would.
+func (v *View) Inspect(ctx context.Context, object *source.Object, suppose Supposition) (*Source, error) {
+	s := v.newSource(object)
+	if err := v.loader.Load(ctx, s.Snapshot); err != nil {
+		return nil, err
+	}
+	v.resolve(s, suppose)
+	s.desire()
+	return s, nil
+}
+
+func (s *Source) desire() {
+	if s.Desired = catalog.Desire(s.Snapshot); s.Source.Kind == source.KindAddress {
+		s.Problem = s.Desired.Unresolved
+	}
+}
+
+// Resolve is the part of Inspect that needs none of the source's own objects.
+func (v *View) Resolve(ctx context.Context, object *source.Object, suppose Supposition) (*Source, error) {
+	s := v.newSource(object)
+	if err := v.loader.LoadFacts(ctx, s.Snapshot); err != nil {
+		return nil, err
+	}
+	v.resolve(s, suppose)
+	return s, nil
+}
+
+// ServiceOf returns the Service that the source has, or would get.
+func (v *View) ServiceOf(ctx context.Context, object *source.Object) (*corev1.Service, error) {
+	s := v.newSource(object)
+	kubernetes, err := v.KubernetesVersion()
+	if err == nil {
+		err = v.loader.LoadResources(ctx, s.Snapshot)
+	}
+	return s.ServiceOrNext(kubernetes), err
+}
+
+func (c *Cluster) newSource(object *source.Object) *Source {
+	s := &Source{Snapshot: catalog.NewSnapshot(object, &c.Config, time.Now())}
+	s.HasSlot = true // only the controller knows, and waiting for one changes nothing but the time
+	if c.ConfigErr != nil {
+		s.Config = guessConfig(s.Snapshot)
+	}
+	s.Manager = managerOf(s.Snapshot)
+	return s
+}
+
+func (v *View) resolve(s *Source, suppose Supposition) {
+	if suppose != nil {
+		suppose(s.Source, &s.Facts)
+	}
+	if !s.Config.Can.ReadPolicies {
+		s.Policies = nil
+	}
+	s.exact, s.inputs = v.exact(s.Snapshot), catalog.Inputs(s.Source, s.ConfigMapVersion)
+	if s.Source.Kind == source.KindAddress {
+		return
+	}
+	namespaceUnread := v.unread[aNamespace+s.Source.Namespace]
+	s.policiesUnknown = namespaceUnread || !s.exact && len(s.Policies) == 0
+	s.Settings, s.Problem = s.Snapshot.Resolve()
+	if s.Problem != nil && (namespaceUnread || v.unread[thePolicies] && len(s.Policies) == 0) {
+		// We cannot tell which policies apply, so only a problem that the source has without any is sure.
+		s.Policies, s.doubted = nil, s.Problem
+		if slices.Contains([]v1alpha1.Tier{v1alpha1.TierLow, v1alpha1.TierMedium, v1alpha1.TierHigh}, s.Source.Config.PriorityTier) {
+			s.Source.Config.PriorityTier = ""
+		}
+		s.Settings, s.Problem = s.Snapshot.Resolve()
+	}
+}
+
+// assumingTheirHash is for when we may not reach the controller's hash. That of its newest pod of the same inputs has to do.
+func (s *Source) assumingTheirHash() *catalog.Snapshot {
+	assumed, record, newest := *s.Snapshot, catalog.ParseRecord(s.Desired.Record), -1
+	for _, pod := range s.Pods {
+		stamp := catalog.StampOf(pod)
+		same := stamp.Inputs == s.inputs || catalog.IsReady(pod) && record != nil && record.Inputs == s.inputs
+		if !s.exact && same && pod.DeletionTimestamp == nil && stamp.StalledHash == "" && stamp.Number > newest {
+			assumed.AssumedHash, newest = pod.Labels[v1alpha1.LabelHash], stamp.Number
+		}
+	}
+	return &assumed
+}

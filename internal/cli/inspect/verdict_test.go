@@ -1,0 +1,44 @@
+package inspect
+
+import (
+	"encoding/json"
+	"testing"
+	"time"
+
+	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/testutil"
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+)
+
+func TestASourceThatLosesItsImageBesideOLMIsNotJudgedByItsOldConditions(t *testing.T) {
+	service := testutil.YAML[corev1.Service](t, "metadata: {name: cat, namespace: demo, uid: service, ownerReferences: [{uid: uid}]}")
+	service.Annotations = map[string]string{v1alpha1.AnnotationLastServed: `{"version":1,"image":"a"}`}
+	for name, c := range map[string]struct {
+		watched string
+		was     v1alpha1.Reason
+		served  bool
+		want    State
+	}{
+		"had served":       {"demo", v1alpha1.ReasonRolledOut, true, StateStalled},
+		"had never served": {"demo", v1alpha1.ReasonPodRefused, false, StatePending},
+		"is not watched":   {"other", v1alpha1.ReasonRolledOut, true, StateUnmanaged},
+		"was never ours":   {"demo", "", false, StateUnmanaged},
+	} {
+		object := testutil.Object(t, "image: null, address: 'cat.demo.svc:50051'")
+		var stored olm.CatalogSourceStatus
+		(&catalog.Report{Reason: c.was}).SetConditions(&stored.Conditions, object.Generation, time.Now())
+		object.Status, _ = json.Marshal(stored)
+
+		s := (&Cluster{Config: catalog.Config{Mode: catalog.ModeDelegated, Namespaces: []string{c.watched}}}).newSource(object)
+		if c.served {
+			s.Put(&service)
+		}
+		s.desire()
+		if got := s.Verdict().State; got != c.want {
+			t.Errorf("one that %s: got %s, want %s", name, got, c.want)
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package manifest
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// unreadable finds the first line that is not plain text, and says why. The parser would name neither.
+func unreadable(text string) (number int, problem string) {
+	control := func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' || r >= 0x7f && r <= 0x9f }
+	for line := range strings.Lines(text) {
+		number++
+		switch at := strings.IndexFunc(line, control); {
+		case !utf8.ValidString(line) || strings.ContainsRune(line, 0):
+			return number, "this is neither UTF-8 nor UTF-16 with a byte-order mark: save the file as UTF-8"
+		case at >= 0:
+			return number, fmt.Sprintf("the control character %U is not allowed", []rune(line[at:])[0])
+		case strings.HasPrefix(strings.TrimLeft(line, " "), "\u00a0"):
+			return number, "the line is indented with no-break spaces (U+00A0), as in text copied from a web page: use plain spaces"
+		}
+	}
+	return 0, ""
+}
+
+var parserError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+
+// explain adds the likely cause to the parser's words.
+func (f *File) explain(p part, err error) {
+	match := parserError.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(match[1])
+	message := match[2]
+	switch {
+	case strings.Contains(message, "aliases expand"):
+	case strings.HasPrefix(p.text, "```") || strings.Contains(p.text, "\n```"): // an indented one is part of some text
+		message += "; remove the Markdown fence (```)"
+	case startsALine(p.text, "//"):
+		message += "; neither has // comments"
+	case strings.Contains(p.text, ":\u00a0") || strings.Contains(p.text, "-\u00a0"):
+		message += "; a no-break space (U+00A0) follows a colon or a dash: use a plain space"
+	case strings.Contains(p.text, "{{"):
+		message = fmt.Sprintf("%.200s; if this is a template, render it first", message)
+	case startsALine(p.text, "<<<<<<< "):
+		message += "; the file has an unresolved merge conflict"
+	case strings.Contains(p.text, "\n\t"):
+		message += "; YAML is indented with spaces, not tabs"
+	}
+	f.fail(p.lines+max(line, 1), "cannot be read as YAML or JSON: %s", message)
+}
+
+func startsALine(text, prefix string) bool {
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(strings.TrimSpace(line), prefix) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,129 @@
+package manifest_test
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/catalogpod/catalogpod/internal/cli/manifest"
+)
+
+// rewrite moves spec.image to the annotation i, in place of any annotation t, and sets spec.address where there is none.
+func rewrite(text string) (string, error) { return rewriteAndWarn(text, func(string) {}) }
+
+func rewriteAndWarn(text string, warn func(string)) (string, error) {
+	file := manifest.Parse("f", []byte(text))
+	changes := map[*manifest.Object]manifest.Change{}
+	for _, object := range file.Objects {
+		if spec, _ := object.Value["spec"].(map[string]any); spec["image"] != nil {
+			change := manifest.Change{Annotations: map[string]*string{"i": new("r:1"), "t": nil}, Spec: map[string]*string{"image": nil}}
+			if spec["address"] == nil {
+				change.Spec["address"] = new("a:5")
+			}
+			changes[object] = change
+		}
+	}
+	return file.Rewrite(changes, warn)
+}
+
+func TestRewriteChangesOnlyWhatItMust(t *testing.T) {
+	for name, c := range map[string][2]string{
+		"comments, blank lines and other documents": {
+			"# head\nkind:   Other\n---\nmetadata:\n    name: c # n\n    finalizers:\n    - x\n\n# about spec\nspec:\n    # about image\n    image: r:1 # {\"$imagepolicy\": \"p\"}\n\n    tolerations: []\n",
+			"# head\nkind:   Other\n---\nmetadata:\n    name: c # n\n    finalizers:\n    - x\n    annotations:\n        i: r:1 # {\"$imagepolicy\": \"p\"}\n\n# about spec\nspec:\n    # about image\n    address: a:5\n\n    tolerations: []\n",
+		},
+		"after a text block": {
+			"metadata:\n  annotations:\n    c: |\n      a: b\n      # end\n  name: c\nspec:\n  image: >-\n    r:1",
+			"metadata:\n  annotations:\n    c: |\n      a: b\n      # end\n    i: r:1\n  name: c\nspec:\n  address: a:5",
+		},
+		"in place of a template, with an address": {
+			"metadata:\n  annotations:\n    t: x\n    z: z\nspec:\n  image: r:1\n  address: b\n",
+			"metadata:\n  annotations:\n    i: r:1\n    z: z\nspec:\n  address: b\n",
+		},
+		"null annotations": {
+			"metadata:\n  annotations: # none\n  name: c\nspec: {image: r:1}",
+			"metadata:\n  annotations: # none\n    i: r:1\n  name: c\nspec: {address: \"a:5\"}",
+		},
+		"braces": {
+			"metadata: {name: é, annotations: {}}\nspec: {address: b, image: 'r:1'}\n",
+			"metadata: {name: é, annotations: {i: \"r:1\"}}\nspec: {address: b}\n",
+		},
+		"CRLF in a List": {
+			"kind: List\r\nitems:\r\n- metadata:\r\n    name: c\r\n  spec:\r\n    image: r:1\r\n- spec: {image: r:1, address: b}\r\n  metadata: {name: d}\r\n",
+			"kind: List\r\nitems:\r\n- metadata:\r\n    name: c\r\n    annotations:\r\n      i: r:1\r\n  spec:\r\n    address: a:5\r\n- spec: {address: b}\r\n  metadata: {annotations: {i: \"r:1\"}, name: d}\r\n",
+		},
+		"JSON": {
+			"{\"é\":1} {\"spec\": {\"image\": \"r:\\u0031\"},\n\t\"metadata\": {\n\t\t\"name\": \"c\"\n\t}\n}",
+			"{\"é\":1} {\"spec\": {\"address\": \"a:5\"},\n\t\"metadata\": {\n\t\t\"annotations\": {\"i\": \"r:1\"},\n\t\t\"name\": \"c\"\n\t}\n}",
+		},
+	} {
+		t.Run(name, func(t *testing.T) { NewWithT(t).Expect(rewrite(c[0])).To(Equal(c[1])) })
+	}
+}
+
+func TestAnUpdatersCommentNeverStaysOnTheAddress(t *testing.T) {
+	const (
+		flux, renovate = `# {"$imagepolicy": "a:b"}`, "# renovate: datasource=docker"
+		block, braces  = "metadata:\n  name: c\n", "metadata:\n  annotations: {a: b}\n"
+		moved          = block + "  annotations:\n    i: r:1"
+		inBraces       = "metadata:\n  annotations: {i: \"r:1\", a: b}\n"
+		address        = "spec:\n  address: a:5\n"
+	)
+	// Each case is a file, its result, and the comments that are warned of.
+	for name, c := range map[string][]string{
+		"above": {
+			block + "spec:\n  " + renovate + "\n  # ours\n  image: r:1\n",
+			block + "  annotations:\n    " + renovate + "\n    i: r:1\nspec:\n  # ours\n  address: a:5\n",
+		},
+		"above, with an address": {
+			block + "spec:\n  address: a:5\n  " + renovate + "\n  image: r:1\n",
+			block + "  annotations:\n    " + renovate + "\n    i: r:1\n" + address,
+		},
+		"on the key":            {block + "spec:\n  image: " + flux + "\n    r:1\n", moved + " " + flux + "\n" + address},
+		"a spec in braces":      {block + "spec: {image: r:1} " + flux + "\n", moved + " " + flux + "\nspec: {address: \"a:5\"}\n"},
+		"braces on many lines":  {block + "spec: {\n  image: r:1, " + flux + "\n  a: b}\n", moved + " " + flux + "\nspec: {\n  address: \"a:5\",\n  a: b}\n"},
+		"annotations in braces": {braces + "spec:\n  " + renovate + "\n  image: r:1 " + flux + "\n", inBraces + address, renovate, flux},
+		"a template": {
+			"metadata:\n  annotations:\n    t: r:1 # keep\nspec:\n  image: r:2 " + flux + "\n",
+			"metadata:\n  annotations:\n    i: r:1 # keep\n" + address, flux,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, warnings, want := NewWithT(t), []string{}, []any{}
+			g.Expect(rewriteAndWarn(c[0], func(warning string) { warnings = append(warnings, warning) })).To(Equal(c[1]))
+			for _, comment := range c[2:] {
+				want = append(want, And(HavePrefix("f:5: "), ContainSubstring(comment)))
+			}
+			g.Expect(warnings).To(HaveExactElements(want...))
+		})
+	}
+}
+
+func TestRewriteRefusesToChangeWhatIsShared(t *testing.T) {
+	for _, text := range []string{
+		"x: &s {image: r}\nmetadata: {name: c}\nspec: *s",
+		"x: &s {image: r}\nmetadata: {name: c}\nspec: {<<: *s}",
+		"metadata: {name: c, labels: &l {a: b}, annotations: *l}\nspec: {image: r}",
+		"metadata: {name: c, annotations: &l {a: b}, labels: *l}\nspec: {image: r}",
+	} {
+		_, err := rewrite(text)
+		NewWithT(t).Expect(err).To(MatchError(ContainSubstring("without YAML anchors")), text)
+	}
+}
+
+// FuzzRewrite holds that no text makes reading or rewriting panic, and that a rewritten file needs no more rewriting.
+func FuzzRewrite(f *testing.F) {
+	f.Add(clean)
+	f.Add(cleanJSON)
+	f.Add("metadata: {name: é, annotations: {t: x}}\nspec: {address: b, image: 'r:1'} # c\n---\nkind: List\nitems: [a]")
+	f.Fuzz(func(t *testing.T, text string) {
+		once, err := rewrite(text)
+		if err != nil || len(manifest.Parse("f", []byte(text)).Errors) > 0 {
+			return
+		}
+		if twice, err := rewrite(once); err != nil || strings.TrimSpace(twice) != strings.TrimSpace(once) {
+			t.Errorf("%q became %q, then %q (%v)", text, once, twice, err)
+		}
+	})
+}

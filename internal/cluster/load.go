@@ -1,0 +1,256 @@
+// Package cluster reads what the catalog package decides from. The controller gives it a
+// cache and the command line the API server, so the two reach the same result.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/version"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/names"
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+	"github.com/catalogpod/catalogpod/pkg/source"
+)
+
+// Scheme knows Kubernetes' kinds, ours, and CatalogSource as source.Object.
+func Scheme() *runtime.Scheme {
+	scheme := runtime.NewScheme()
+	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, v1alpha1.AddToScheme, source.AddToScheme)
+	utilruntime.Must(builder.AddToScheme(scheme))
+	return scheme
+}
+
+// Loader fills snapshots. It reads only what the configured controller can.
+type Loader struct {
+	// Cache, if set, has the indexes of AddIndexes, and is read wherever it can answer.
+	Cache, API client.Reader
+	Config     *catalog.Config
+	// KubernetesVersion is called only for an image template.
+	KubernetesVersion func() (*version.Version, error)
+}
+
+func (l *Loader) reader() client.Reader {
+	if l.Cache != nil {
+		return l.Cache
+	}
+	return l.API
+}
+
+// Load fills a snapshot, or as much of it as it can. The error is NotFound if the namespace is.
+func (l *Loader) Load(ctx context.Context, s *catalog.Snapshot) error {
+	// What Serving depends on comes first, and what is most likely to fail last.
+	for _, load := range []func(context.Context, *catalog.Snapshot) error{
+		l.LoadResources, l.loadPods, l.loadNodes, l.LoadFacts, l.loadNamesakes,
+	} {
+		if err := load(ctx, s); err != nil {
+			s.Incomplete = true
+			return err
+		}
+	}
+	return nil
+}
+
+// LoadResources reads the objects that have the names of the source's owned resources.
+func (l *Loader) LoadResources(ctx context.Context, s *catalog.Snapshot) error {
+	for _, resource := range s.Resources() {
+		for _, name := range resource.Names {
+			if s.Owned(resource) != nil {
+				break
+			}
+			if err := loadObject(ctx, l.reader(), s, name, resource.Empty()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// loadNamesakes reads a ServiceAccount whose name the source's could not have, for its pull secrets. The cache lacks it.
+func (l *Loader) loadNamesakes(ctx context.Context, s *catalog.Snapshot) error {
+	for _, kind := range []source.Kind{source.KindImage, source.KindConfigMap} {
+		account := catalog.ServiceAccount(s.Source, kind)
+		if own := s.Owned(account); l.Cache != nil && own != nil && own.GetName() != account.Names[0] {
+			if err := loadObject(ctx, l.API, s, account.Names[0], account.Empty()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func loadObject(ctx context.Context, reader client.Reader, s *catalog.Snapshot, name string, object client.Object) error {
+	err := reader.Get(ctx, client.ObjectKey{Namespace: s.Source.Namespace, Name: name}, object)
+	if err == nil {
+		s.Put(object)
+	}
+	return client.IgnoreNotFound(err)
+}
+
+func (l *Loader) loadPods(ctx context.Context, s *catalog.Snapshot) error {
+	if l.Cache == nil {
+		return listPods(ctx, l.API, s, ourPods(s.Source), olmPods(s.Source), olmPollPods(s.Source))
+	}
+	var strays corev1.PodList
+	err := l.Cache.List(ctx, &strays, client.InNamespace(s.Source.Namespace), client.MatchingFields{indexStray: names.Label(s.Source.Name)})
+	for i := range strays.Items {
+		s.Strays = append(s.Strays, strays.Items[i].Name)
+	}
+	return errors.Join(err, listPods(ctx, l.Cache, s, client.MatchingFields{indexOwner: s.Source.Name}))
+}
+
+func ourPods(src *source.Source) client.ListOption {
+	return client.MatchingLabels{v1alpha1.LabelOwner: string(src.UID)}
+}
+
+func olmPods(src *source.Source) client.ListOption {
+	return client.MatchingLabels{v1alpha1.LabelOLMSource: names.Label(src.Name)}
+}
+
+func olmPollPods(src *source.Source) client.ListOption {
+	return client.MatchingLabels{catalog.LabelOLMPoll: names.Label(src.Name)}
+}
+
+func listPods(ctx context.Context, reader client.Reader, s *catalog.Snapshot, selections ...client.ListOption) error {
+	for _, selection := range selections {
+		var list corev1.PodList
+		if err := reader.List(ctx, &list, selection, client.InNamespace(s.Source.Namespace)); err != nil {
+			return fmt.Errorf("listing pods: %w", err)
+		}
+		for i := range list.Items {
+			s.Put(&list.Items[i])
+		}
+	}
+	return nil
+}
+
+// ListLive replaces a snapshot's cached pods with the API server's.
+func (l *Loader) ListLive(ctx context.Context, s *catalog.Snapshot) error {
+	live, selections := *s, []client.ListOption{ourPods(s.Source)}
+	// The list cannot find a pod that has lost this label. Putting that back fails if the cache is behind.
+	live.Pods = slices.DeleteFunc(slices.Clone(s.Pods), func(pod *corev1.Pod) bool {
+		return pod.Labels[v1alpha1.LabelOwner] == string(s.Source.UID)
+	})
+	besideOLM := s.MayHaveOLMPods()
+	if besideOLM {
+		live.OLMPods, selections = nil, append(selections, olmPods(s.Source), olmPollPods(s.Source))
+	}
+	err := listPods(ctx, l.API, &live, selections...)
+	if err == nil && besideOLM {
+		err = l.checkGeneration(ctx, s.Source) // an edit that the cache has not seen may be what brought OLM's pod
+	}
+	if err != nil {
+		s.Incomplete = true
+		return err
+	}
+	s.Pods, s.OLMPods = live.Pods, live.OLMPods
+	return l.loadNodes(ctx, s)
+}
+
+func (l *Loader) checkGeneration(ctx context.Context, src *source.Source) error {
+	var latest source.Object
+	err := l.API.Get(ctx, client.ObjectKey{Namespace: src.Namespace, Name: src.Name}, &latest)
+	if err == nil && (latest.UID != src.UID || latest.Generation != src.Generation) {
+		sources := source.GroupVersionKind.GroupVersion().WithResource("catalogsources").GroupResource()
+		return apierrors.NewConflict(sources, src.Name, errors.New("the cache is behind"))
+	}
+	return err
+}
+
+func (l *Loader) loadNodes(ctx context.Context, s *catalog.Snapshot) error {
+	s.Nodes = map[string]*corev1.Node{}
+	if l.Cache != nil { // only the controller makes pods, which keep off these
+		var unhealthy corev1.NodeList
+		if err := l.Cache.List(ctx, &unhealthy, client.MatchingFields{indexUnhealthy: "true"}); err != nil {
+			return err
+		}
+		for i := range unhealthy.Items {
+			s.Nodes[unhealthy.Items[i].Name] = &unhealthy.Items[i]
+		}
+	}
+	for _, pod := range s.Pods {
+		for _, name := range nodesOf(pod) {
+			node := &corev1.Node{}
+			if err := l.reader().Get(ctx, client.ObjectKey{Name: name}, node); err == nil {
+				s.Nodes[name] = node
+			} else if !apierrors.IsNotFound(err) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// nodesOf names the nodes that a pod runs on or keeps off. A tenant may be able to edit the second.
+func nodesOf(pod *corev1.Pod) []string {
+	return slices.DeleteFunc(append(catalog.StampOf(pod).Avoids, pod.Spec.NodeName), func(name string) bool {
+		return len(validation.IsDNS1123Subdomain(name)) > 0
+	})
+}
+
+// LoadFacts reads what the source's settings depend on.
+func (l *Loader) LoadFacts(ctx context.Context, s *catalog.Snapshot) error {
+	err := l.reader().Get(ctx, client.ObjectKey{Name: s.Source.Namespace}, &s.Namespace)
+	if err != nil {
+		return err
+	}
+	if s.Policies, err = l.Policies(ctx); err != nil {
+		return err
+	}
+	if s.Classes, err = l.PriorityClasses(ctx); err != nil {
+		return err
+	}
+	s.NamespaceLabels, s.DefaultPriority = s.Namespace.Labels, s.Classes.DefaultValue()
+
+	if s.Source.Content.HasVariables() {
+		if s.KubernetesVersion, err = l.KubernetesVersion(); err != nil {
+			return fmt.Errorf("asking for the Kubernetes version: %w", err)
+		}
+	}
+	if name := s.Source.Content.ConfigMap; l.Config.Can.ServeConfigMaps && len(validation.IsDNS1123Subdomain(name)) == 0 {
+		configMap := ConfigMapMetadata()
+		if err := l.reader().Get(ctx, client.ObjectKey{Namespace: s.Source.Namespace, Name: name}, configMap); err == nil {
+			s.ConfigMap, s.ConfigMapVersion = &configMap.ObjectMeta, string(configMap.UID)+"/"+configMap.ResourceVersion
+		} else if !apierrors.IsNotFound(err) {
+			return fmt.Errorf("reading ConfigMap %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// Policies lists them all.
+func (l *Loader) Policies(ctx context.Context) ([]v1alpha1.CatalogPodPolicy, error) {
+	if !l.Config.Can.ReadPolicies {
+		return nil, nil
+	}
+	var list v1alpha1.CatalogPodPolicyList
+	err := l.reader().List(ctx, &list)
+	return list.Items, err
+}
+
+// PriorityClasses lists them all.
+func (l *Loader) PriorityClasses(ctx context.Context) (catalog.PriorityClasses, error) {
+	if !l.Config.Can.ReadClasses {
+		return nil, nil
+	}
+	var list schedulingv1.PriorityClassList
+	err := l.reader().List(ctx, &list)
+	return list.Items, err
+}
+
+// ConfigMapMetadata returns an empty ConfigMap that reads without its body.
+func ConfigMapMetadata() *metav1.PartialObjectMetadata {
+	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}}
+}

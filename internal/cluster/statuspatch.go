@@ -1,0 +1,39 @@
+package cluster
+
+import (
+	"bytes"
+	"encoding/json"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
+
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/pkg/source"
+)
+
+// StatusPatch returns the merge patch that gives a source this status, or nil if it has it already.
+// The patch applies only to this version of the source, since it replaces the conditions of others too.
+func StatusPatch(object *source.Object, status *olm.CatalogSourceStatus) ([]byte, error) {
+	after, err := json.Marshal(status)
+	if err != nil {
+		return nil, err
+	}
+	// Decoded and encoded again, the stored status lacks the fields that we do not know, and the patch leaves them be.
+	before := []byte(object.Status)
+	if stored, decoded := catalog.StoredStatus(object); decoded {
+		if before, err = json.Marshal(stored); err != nil {
+			return nil, err
+		}
+	}
+	if bytes.Equal(before, after) {
+		return nil, nil
+	}
+	changes, err := jsonpatch.CreateMergePatch(before, after)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(map[string]any{
+		"metadata": map[string]string{"resourceVersion": object.ResourceVersion},
+		"status":   json.RawMessage(changes),
+	})
+}

@@ -1,0 +1,89 @@
+package controller
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+)
+
+var (
+	olmReady = prometheus.NewDesc("catalogsource_ready",
+		"1 if the catalog answers calls, as OLM's metric of the same name.", []string{"namespace", "name"}, nil)
+	condition = prometheus.NewDesc("catalogpod_source_condition",
+		"1 if the source's condition is True, with the condition's reason.", []string{"namespace", "name", "condition", "reason"}, nil)
+)
+
+// metrics is a prometheus.Collector. The series of a source are read from its summary at each scrape, so they go when it does.
+type metrics struct {
+	// rolloutSeconds observes each time that a source becomes Ready.
+	rolloutSeconds prometheus.Histogram
+	// polls counts by method and result.
+	polls *prometheus.CounterVec
+
+	summaries *summaries
+}
+
+// newMetrics returns metrics that are not yet registered.
+func newMetrics(summaries *summaries) *metrics {
+	return &metrics{
+		summaries: summaries,
+		rolloutSeconds: prometheus.NewHistogram(prometheus.HistogramOpts{
+			Name: "catalogpod_rollout_duration_seconds", Help: "Time from a source ceasing to be Ready until it is Ready again.",
+			Buckets: prometheus.ExponentialBuckets(1, 2, 12),
+		}),
+		polls: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "catalogpod_polls_total", Help: "Polls by method (registry, pod) and result (unchanged, changed, failed).",
+		}, []string{"method", "result"}),
+	}
+}
+
+// timeRollout keeps the time since which a source has not been Ready, and observes it once the source is.
+func (m *metrics) timeRollout(unreadySince *time.Time, report *catalog.Report, now time.Time) {
+	if report.Reason != "" && !report.Ready() {
+		*unreadySince = cmp.Or(*unreadySince, now)
+		return
+	}
+	if report.Ready() && !unreadySince.IsZero() {
+		m.rolloutSeconds.Observe(now.Sub(*unreadySince).Seconds())
+	}
+	*unreadySince = time.Time{}
+}
+
+// Describe implements prometheus.Collector.
+func (m *metrics) Describe(out chan<- *prometheus.Desc) {
+	out <- olmReady
+	out <- condition
+	m.rolloutSeconds.Describe(out)
+	m.polls.Describe(out)
+}
+
+// Collect implements prometheus.Collector.
+func (m *metrics) Collect(out chan<- prometheus.Metric) {
+	m.rolloutSeconds.Collect(out)
+	m.polls.Collect(out)
+	for source, s := range m.summaries.all() {
+		if s.Reason == "" {
+			continue
+		}
+		gauge := func(desc *prometheus.Desc, yes bool, labels ...string) {
+			value := 0.0
+			if yes {
+				value = 1
+			}
+			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, append([]string{source.Namespace, source.Name}, labels...)...)
+		}
+		gauge(olmReady, s.Serving || s.Ready)
+		gauge(condition, s.Ready, v1alpha1.ConditionReady, string(s.Reason))
+		gauge(condition, s.Stalled, v1alpha1.ConditionStalled, string(s.Reason))
+		switch {
+		case s.Serving:
+			gauge(condition, true, v1alpha1.ConditionServing, string(v1alpha1.ReasonPodReady))
+		case s.Reason != v1alpha1.ReasonExternalAddress: // whether that serves is unknown
+			gauge(condition, false, v1alpha1.ConditionServing, string(v1alpha1.ReasonNoReadyPod))
+		}
+	}
+}

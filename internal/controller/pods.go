@@ -1,0 +1,92 @@
+package controller
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/rollout"
+)
+
+// applyPlan takes the pod steps. A refused pod is an outcome, and no error.
+func (a *applier) applyPlan(ctx context.Context, desired *catalog.Desired) error {
+	err := a.snapshot.Driver.Apply(ctx, podWriter{a, desired}, desired.Input, &desired.Plan)
+	refused, wasRefused := errors.AsType[*rollout.RefusedError](err)
+	switch {
+	case !wasRefused:
+		return err
+	case desired.Plan.Create.Check:
+		a.snapshot.Poll.Tried(a.snapshot.Now)
+		a.recordCheck(ctx, nil, catalog.CheckRefused(refused.Problem))
+	default:
+		a.wakeAt = a.snapshot.Now
+	}
+	return nil
+}
+
+// podWriter implements rollout.Writer.
+type podWriter struct {
+	*applier
+	desired *catalog.Desired
+}
+
+func (w podWriter) Create(ctx context.Context, creation rollout.Creation) (types.UID, error) {
+	pod := w.desired.NewPod(creation)
+	switch err := w.create(ctx, pod); {
+	case apierrors.IsAlreadyExists(err):
+		return "", rollout.ErrNameTaken
+	case catalog.IsRefusal(err):
+		return "", &rollout.RefusedError{Problem: catalog.PodRefusal(err, pod.Spec.PriorityClassName)}
+	case err != nil:
+		return "", err
+	}
+	if creation.Check {
+		w.snapshot.Poll.Tried(w.snapshot.Now)
+	}
+	ctrl.LoggerFrom(ctx).Info("Started a pod", "pod", pod.Name, "hash", creation.Hash, "check", creation.Check)
+	return pod.UID, nil
+}
+
+func (w podWriter) Delete(ctx context.Context, deletion rollout.Deletion) error {
+	pod := w.snapshot.Pod(deletion.Name)
+	// A pod that goes for not being Ready must not go if it has just become so.
+	if err := w.delete(ctx, pod, !deletion.Ready); err != nil {
+		return err
+	}
+	ctrl.LoggerFrom(ctx).Info("Deleted a pod", "pod", pod.Name, "because", "it "+string(deletion.Why))
+	w.recordCheck(ctx, pod, catalog.CheckEnded(deletion))
+	return nil
+}
+
+func (w podWriter) Promote(ctx context.Context, check rollout.Pod) error {
+	pod := w.snapshot.Pod(check.Name)
+	err := w.relabel(ctx, pod, w.desired.PodLabels(pod, false))
+	if err == nil {
+		w.recordCheck(ctx, pod, catalog.CheckPromoted(pod.Name))
+	}
+	return err
+}
+
+func (a *applier) relabel(ctx context.Context, pod *corev1.Pod, labels map[string]string) error {
+	relabelled := pod.DeepCopy()
+	relabelled.Labels = labels
+	return a.patch(ctx, pod, relabelled)
+}
+
+// recordCheck takes nil for no result.
+func (a *applier) recordCheck(ctx context.Context, pod runtime.Object, check *catalog.CheckResult) {
+	if check == nil {
+		return
+	}
+	a.metrics.polls.WithLabelValues("pod", check.Result).Inc()
+	a.snapshot.Poll.Failure = &check.Failure
+	if check.Event != nil {
+		a.announce(ctx, pod, *check.Event)
+	}
+}

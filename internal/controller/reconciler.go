@@ -1,0 +1,150 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/cluster"
+	"github.com/catalogpod/catalogpod/internal/rollout"
+	"github.com/catalogpod/catalogpod/pkg/source"
+)
+
+// sourceReconciler reads and writes, and leaves every decision to the catalog package.
+type sourceReconciler struct {
+	loader    *cluster.Loader
+	api       client.Client
+	events    events.EventRecorder
+	clock     clock.PassiveClock
+	poller    *poller
+	slots     *slots
+	summaries *summaries
+	metrics   *metrics
+	states    states
+	// watchConfigMaps starts that watch, once a source needs it.
+	watchConfigMaps func() error
+}
+
+// Reconcile brings one source a step closer to what it asks for:
+//
+//	cluster ─load→ Snapshot ─Desire→ resources, pod steps ─apply→ outcome ─Status→ one write
+//
+// An edit to a source with one pod takes two reconciles that write. In the first, Desire renders a pod with a new hash
+// and plans to create it, and the status becomes RollingOut. In the second that pod is Ready: Desire records its settings
+// on the Service and plans to delete the old pod, and the status becomes RolledOut. If the new pod is refused or gets
+// stuck, the old one stays, and Status gives the cause.
+//
+// Who serves the source is its catalog.Role. A new way of serving is a new role, and changes nothing here.
+func (r *sourceReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	key, now := request.NamespacedName, r.clock.Now()
+	state := r.states.of(key)
+
+	// The first guard against a stale cache: wait until it shows our own writes.
+	if wait := state.expectations.wait(ctx, r.loader.Cache, now); wait > 0 {
+		return ctrl.Result{RequeueAfter: wait}, nil
+	}
+	object := &source.Object{}
+	if err := r.loader.Cache.Get(ctx, key, object); err != nil {
+		r.forget(key) // the garbage collector does the rest
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+
+	snapshot := catalog.NewSnapshot(object, r.loader.Config, now)
+	err := r.load(ctx, snapshot, state)
+	desired := r.desire(snapshot)
+
+	// The second guard: no pod is written on the cache's word.
+	if desired.NeedsList {
+		err = r.loader.ListLive(ctx, snapshot)
+		desired = r.desire(snapshot)
+	}
+
+	// Applying leaves its outcome in the snapshot, so the status goes by what is then left to do.
+	a := &applier{sourceReconciler: r, object: object, snapshot: snapshot, state: state}
+	if desired.Acts() || desired.NeedsList {
+		err = errors.Join(err, a.apply(ctx, desired))
+		desired = r.desire(snapshot)
+	}
+	r.poller.ask(ctx, key, desired.Poll, snapshot, state)
+
+	failure := state.noteFailure(err, now)
+	if !apierrors.IsConflict(err) { // or the cache is behind, and so would the status be
+		err = errors.Join(err, a.writeStatus(ctx, desired, catalog.Status(snapshot, desired, failure)))
+	}
+	state.remember(snapshot, desired)
+	if !desired.NeedsSlot && !snapshot.Incomplete || failure.Lasts(now) {
+		r.slots.release(key)
+	}
+	return r.requeue(ctx, err, failure, a.wakeAt, desired.WakeAt)
+}
+
+// loadTimeout leaves time to report a cache that cannot fill.
+const loadTimeout = 10 * time.Second
+
+// load adds to the cluster's facts what only this process knows.
+func (r *sourceReconciler) load(ctx context.Context, snapshot *catalog.Snapshot, state *state) error {
+	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
+	defer cancel()
+	state.recall(snapshot)
+	r.poller.collect(snapshot, state)
+	snapshot.HasSlot = r.slots.has(ctx, keyOf(snapshot))
+	if snapshot.Source.Kind == source.KindConfigMap && r.loader.Config.Can.ServeConfigMaps {
+		logFailure(ctx, r.watchConfigMaps())
+	}
+	return r.loader.Load(ctx, snapshot)
+}
+
+// desire is catalog.Desire, with a rollout slot if the source needs one and one is free.
+func (r *sourceReconciler) desire(snapshot *catalog.Snapshot) *catalog.Desired {
+	desired := catalog.Desire(snapshot)
+	if desired.NeedsSlot && !snapshot.HasSlot && r.slots.take(keyOf(snapshot)) {
+		snapshot.HasSlot = true
+		return catalog.Desire(snapshot)
+	}
+	return desired
+}
+
+// requeue asks for the next reconcile that no watch would bring: at the earliest of these times, or after a back-off.
+func (r *sourceReconciler) requeue(ctx context.Context, err error, failure *catalog.Failure, at ...time.Time) (ctrl.Result, error) {
+	now := r.clock.Now()
+	switch {
+	case errors.Is(ctx.Err(), context.Canceled): // the process is stopping
+		return ctrl.Result{}, nil
+	case apierrors.IsConflict(err), apierrors.IsNotFound(err), errors.Is(err, rollout.ErrNameTaken), errors.Is(err, errNotCollected):
+		ctrl.LoggerFrom(ctx).V(1).Info("Overtaken by a change", "cause", err.Error())
+		return ctrl.Result{RequeueAfter: min(max(failure.Age(now), minRetryDelay), maxRetryDelay)}, nil
+	case err != nil:
+		return ctrl.Result{}, err
+	}
+	if next := earliest(at...); !next.IsZero() {
+		return ctrl.Result{RequeueAfter: max(next.Sub(now), time.Millisecond)}, nil
+	}
+	return ctrl.Result{}, nil
+}
+
+func (r *sourceReconciler) forget(key client.ObjectKey) {
+	r.states.forget(key)
+	r.slots.release(key)
+	r.summaries.set(key, nil)
+}
+
+func keyOf(snapshot *catalog.Snapshot) client.ObjectKey {
+	return client.ObjectKey{Namespace: snapshot.Source.Namespace, Name: snapshot.Source.Name}
+}
+
+// earliest leaves out zero times.
+func earliest(times ...time.Time) (first time.Time) {
+	for _, t := range times {
+		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
+			first = t
+		}
+	}
+	return first
+}

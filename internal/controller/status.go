@@ -1,0 +1,56 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/cluster"
+	"github.com/catalogpod/catalogpod/internal/text"
+	"github.com/catalogpod/catalogpod/pkg/source"
+)
+
+// writeStatus tells users, policies and metrics how the source stands, unless the report is nil.
+func (a *applier) writeStatus(ctx context.Context, desired *catalog.Desired, report *catalog.Report) error {
+	if report == nil {
+		return nil
+	}
+	s := a.snapshot
+	a.wakeAt = earliest(a.wakeAt, a.state.damper.Damp(report, s.Now))
+	a.metrics.timeRollout(&a.state.unreadySince, report, s.Now)
+	// Even if the status cannot be written, or one source would freeze its policies' counts.
+	defer a.summaries.set(keyOf(s), summarize(s, desired, report))
+
+	fields := report.Fields(s)
+	if fields == nil {
+		return nil
+	}
+	patch, err := cluster.StatusPatch(a.object, fields)
+	if patch != nil {
+		written := &source.Object{ObjectMeta: metav1.ObjectMeta{Namespace: s.Source.Namespace, Name: s.Source.Name}}
+		if err = a.api.Status().Patch(ctx, written, client.RawPatch(types.MergePatchType, patch)); err == nil {
+			ctrl.LoggerFrom(ctx).V(1).Info("Wrote the status", "reason", report.Reason)
+			a.state.expectations.expect(written, a.clock.Now())
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("writing the status: %w", err)
+	}
+	s.Poll = catalog.Poll{NeedsPod: s.Poll.NeedsPod} // the status has the rest now
+	for _, event := range report.Events(s.Stored.Conditions) {
+		a.announce(ctx, nil, event)
+	}
+	return nil
+}
+
+func (a *applier) announce(ctx context.Context, related runtime.Object, event catalog.Event) {
+	message := text.Line(event.Message, catalog.MaxMessage)
+	ctrl.LoggerFrom(ctx).Info(event.Reason, "message", message)
+	a.events.Eventf(a.object, related, event.Type, event.Reason, "Serve", "%s", message)
+}

@@ -1,0 +1,48 @@
+package names
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+)
+
+// Hash returns 16 hex digits of the SHA-256 of value's JSON, with keys sorted and
+// nulls dropped, so that a library that reorders fields or adds an unset one changes nothing.
+// It panics on a type that JSON cannot encode.
+func Hash[T any](value T) string {
+	decoder := json.NewDecoder(bytes.NewReader(mustEncode(value)))
+	decoder.UseNumber()
+	var tree any
+	if err := decoder.Decode(&tree); err != nil {
+		panic(fmt.Sprintf("decoding our own JSON: %v", err))
+	}
+	dropNulls(tree)
+	sum := sha256.Sum256(mustEncode(tree))
+	return hex.EncodeToString(sum[:8])
+}
+
+func mustEncode(value any) []byte {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		panic(fmt.Sprintf("encoding a %T: %v", value, err))
+	}
+	return encoded
+}
+
+func dropNulls(tree any) {
+	switch tree := tree.(type) {
+	case map[string]any:
+		for key, child := range tree {
+			if child == nil {
+				delete(tree, key)
+			}
+			dropNulls(child)
+		}
+	case []any:
+		for _, child := range tree {
+			dropNulls(child)
+		}
+	}
+}

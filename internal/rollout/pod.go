@@ -1,0 +1,77 @@
+package rollout
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+)
+
+// Pod is what planning needs to know about one of our pods.
+type Pod struct {
+	Name            string
+	UID             types.UID
+	ResourceVersion string
+	Hash            string
+	Stamp
+
+	Created time.Time
+	// UnreadySince is when the pod was created or last stopped being Ready.
+	UnreadySince time.Time
+	// GoneBy is the end of a terminating pod's grace period, and zero for any other pod.
+	GoneBy time.Time
+
+	Ready bool
+	// Check pods are started by a poll, outside the Service.
+	Check bool
+	// Finished pods are Failed or Succeeded.
+	Finished bool
+	// Lost pods are not Ready, on a node that does not answer.
+	Lost bool
+	// Leaving pods are about to be taken away by the cluster.
+	Leaving bool
+	// Hampered pods cannot start, for a cause that a pod created now would not share.
+	Hampered bool
+
+	// Image is the digest of the catalog's image, once the node reports it.
+	Image   string
+	Problem *Problem
+}
+
+// Stamp is what a pod remembers of its own creation, in an annotation, so that a restart forgets nothing.
+type Stamp struct {
+	// Number orders a source's pods, and ends the pod's name.
+	Number int `json:"number"`
+	// Content is the Number of the check pod that brought the newest content known at the time.
+	Content int `json:"content,omitempty"`
+	// Failures counts the pods that finished early, one after another, before this one.
+	Failures int `json:"failures,omitempty"`
+	// StalledHash is the hash that was stalled when this pod was made from older settings.
+	StalledHash string `json:"standsInFor,omitempty"`
+	// Inputs is a hash of the source's own inputs, which tells its own edits from fleet-wide changes.
+	Inputs string `json:"inputs,omitempty"`
+	// Slot is set if the pod's rollout took a rollout slot.
+	Slot bool `json:"turn,omitempty"`
+	// Avoids lists the lost and draining nodes that the pod was told to keep off.
+	Avoids []string `json:"avoids,omitempty"`
+	// Secrets lists the pull secrets that the pod was given from its account.
+	Secrets []string `json:"secrets,omitempty"`
+}
+
+// Problem is why something will not become Ready by itself.
+type Problem struct {
+	Reason  v1alpha1.Reason
+	Message string
+	// Crowded is true if the pod may lack only the room that other pods take.
+	Crowded bool
+}
+
+// Terminating says whether the pod has been deleted.
+func (p *Pod) Terminating() bool { return !p.GoneBy.IsZero() }
+
+// Live pods count toward the limit of replicas + 1.
+func (p *Pod) Live() bool { return !p.Terminating() && !p.Finished && !p.Lost }
+
+// Serving says whether the pod answers calls to the Service.
+func (p *Pod) Serving() bool { return p.Live() && p.Ready && !p.Check }

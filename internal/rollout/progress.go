@@ -1,0 +1,48 @@
+package rollout
+
+import (
+	"fmt"
+
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+)
+
+// assessProgress says how the pods that are kept stand.
+func (p *planner) assessProgress() {
+	p.Serving = countReady(p.current)+countReady(p.outdated)+len(p.leaving) > 0
+	p.Done = p.missing() == 0
+	if p.Done {
+		return
+	}
+	p.Problem = p.firstProblem()
+	if noRoom(p.Problem) && p.stillClearing() {
+		p.Problem = nil
+	}
+	// A stuck pod that gives way holds its quota until it is gone, so the last known good may
+	// be refused at first. Without this, the freed place would go to another stuck pod.
+	refusal := p.Refusals[p.LastKnownGood]
+	claims := !p.starting() || p.room() > 0 && refusal.Count <= lastKnownGoodTries // it never displaces a pod that may yet start
+	if p.Problem == nil && claims && p.needsLastKnownGood() && refusal.StalledHash == p.Hash {
+		p.Problem = refusal.Stall
+	}
+}
+
+func (p *planner) firstProblem() *Problem {
+	if obstacle := p.obstacle(p.Hash); obstacle != nil && len(p.current) < p.Replicas {
+		return obstacle
+	}
+	unready := p.current[countReady(p.current):]
+	for _, pod := range unready {
+		if pod.Problem != nil {
+			return pod.Problem
+		}
+	}
+	for _, pod := range unready {
+		if !p.before(pod.UnreadySince.Add(p.Deadline)) {
+			return &Problem{
+				Reason:  v1alpha1.ReasonProgressDeadlineExceeded,
+				Message: fmt.Sprintf("pod %s has not been Ready for %s", pod.Name, p.Deadline),
+			}
+		}
+	}
+	return nil
+}
