@@ -88,7 +88,8 @@ func Release(src *source.Source, service *corev1.Service, kubernetes *version.Ve
 		edit.Spec["address"] = nil
 	default:
 		edit.Warnings = append(edit.Warnings, fmt.Sprintf(
-			"spec.address stays, because the catalog's Service is %s. OLM will replace any Service named %s with its own", service.Name, olms))
+			"spec.address stays, because the catalog's Service is %s. OLM will replace any Service named %s with its own",
+			service.Name, olms))
 	}
 	if recreates(src, service) {
 		edit.Warnings = append(edit.Warnings, "the strategy is Recreate, so beside OLM the catalog is down until OLM's pod is Ready")

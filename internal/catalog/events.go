@@ -39,7 +39,9 @@ func (r *Report) Events(stored []metav1.Condition) []Event {
 	default:
 		events = append(events, Event{corev1.EventTypeNormal, string(r.Reason), r.summary()})
 	}
-	fresh := slices.DeleteFunc(slices.Clone(r.Warnings), func(warning string) bool { return strings.Contains(ready.Message, warning) })
+	fresh := slices.DeleteFunc(slices.Clone(r.Warnings), func(warning string) bool {
+		return strings.Contains(ready.Message, warning)
+	})
 	if len(fresh) > 0 && ready.Message != r.readyMessage() {
 		events = append(events, Event{corev1.EventTypeWarning, eventCheckSettings, strings.Join(fresh, "; ")})
 	}

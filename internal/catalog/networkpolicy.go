@@ -19,7 +19,9 @@ const labelReadsConfigMap = v1alpha1.KeyPrefix + "reads-configmap"
 func NetworkPolicy(src *source.Source) Resource {
 	return networkPolicy(src, "-catalogpod", networkingv1.NetworkPolicySpec{
 		PodSelector: metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.LabelOwner: string(src.UID)}},
-		Ingress:     []networkingv1.NetworkPolicyIngressRule{{Ports: []networkingv1.NetworkPolicyPort{port(corev1.ProtocolTCP, render.Port)}}},
+		Ingress: []networkingv1.NetworkPolicyIngressRule{
+			{Ports: []networkingv1.NetworkPolicyPort{port(corev1.ProtocolTCP, render.Port)}},
+		},
 	})
 }
 
@@ -27,8 +29,10 @@ func NetworkPolicy(src *source.Source) Resource {
 // a source changes kind, a pod that runs the tenant's image never shares that reach.
 func egressPolicy(src *source.Source) Resource {
 	return networkPolicy(src, "-catalogpod-egress", networkingv1.NetworkPolicySpec{
-		PodSelector: metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.LabelOwner: string(src.UID), labelReadsConfigMap: "true"}},
-		Egress:      toAPIServer(),
+		PodSelector: metav1.LabelSelector{
+			MatchLabels: map[string]string{v1alpha1.LabelOwner: string(src.UID), labelReadsConfigMap: "true"},
+		},
+		Egress: toAPIServer(),
 	})
 }
 

@@ -65,7 +65,8 @@ func (d *Desired) PodLabels(pod *corev1.Pod, check bool) map[string]string {
 }
 
 func catalogContainer(spec *corev1.PodSpec) *corev1.Container {
-	if at := slices.IndexFunc(spec.InitContainers, func(c corev1.Container) bool { return c.Name == render.ExtractContainer }); at >= 0 {
+	extracts := func(c corev1.Container) bool { return c.Name == render.ExtractContainer }
+	if at := slices.IndexFunc(spec.InitContainers, extracts); at >= 0 {
 		return &spec.InitContainers[at]
 	}
 	return &spec.Containers[0]

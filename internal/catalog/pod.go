@@ -22,7 +22,7 @@ type surroundings struct {
 	Node func(name string) NodeState
 	// ProtectFromDrain counts pods on draining nodes as leaving.
 	ProtectFromDrain bool
-	// AccountSecrets are the pull secrets that a pod created now would get from its account.
+	// AccountSecrets are the pull secrets that a pod created now would get from its ServiceAccount.
 	AccountSecrets []string
 	Now            time.Time
 }

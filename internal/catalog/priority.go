@@ -41,7 +41,8 @@ func (classes PriorityClasses) DefaultValue() int32 {
 // CheckTier finds a class that has a tier's name and another value.
 func (classes PriorityClasses) CheckTier(tier resolve.TierClass) error {
 	if class := classes.Find(tier.Name); class != nil && class.Value != tier.Value {
-		return fmt.Errorf("someone else's PriorityClass %s has the value %d: delete it, or give the tier another value", tier.Name, class.Value)
+		return fmt.Errorf("someone else's PriorityClass %s has the value %d: delete it, or give the tier another value",
+			tier.Name, class.Value)
 	}
 	return nil
 }
@@ -69,7 +70,8 @@ func (classes PriorityClasses) stalePriority(pod *corev1.Pod, className string) 
 func (d *Desired) stalePriority() string {
 	for _, pod := range slices.SortedFunc(slices.Values(running(d.s.Pods)), byName) {
 		serves := IsReady(pod) && pod.Labels[v1alpha1.LabelCheck] == "" && pod.Labels[v1alpha1.LabelHash] == d.Wanted.Hash
-		if stale := d.s.Classes.stalePriority(pod, d.Wanted.Pod.PriorityClassName); stale != "" && serves && d.s.Config.Can.ReadClasses {
+		stale := d.s.Classes.stalePriority(pod, d.Wanted.Pod.PriorityClassName)
+		if stale != "" && serves && d.s.Config.Can.ReadClasses {
 			return stale
 		}
 	}

@@ -24,14 +24,17 @@ func ProblemOf(pod *corev1.Pod) *rollout.Problem {
 		return nil
 	}
 	full := reason == v1alpha1.ReasonUnschedulable && strings.Contains(condition(pod, corev1.PodScheduled).Message, "Insufficient")
-	return &rollout.Problem{Reason: reason, Message: "pod " + pod.Name + " " + words, Crowded: full || reason == v1alpha1.ReasonNoRoom}
+	return &rollout.Problem{
+		Reason: reason, Message: "pod " + pod.Name + " " + words, Crowded: full || reason == v1alpha1.ReasonNoRoom,
+	}
 }
 
 func diagnose(pod *corev1.Pod) (v1alpha1.Reason, string) {
 	if isFinished(pod) {
 		return v1alpha1.ReasonPodFailed, "ended as " + quote(string(pod.Status.Phase), pod.Status.Reason, pod.Status.Message)
 	}
-	if scheduled := condition(pod, corev1.PodScheduled); scheduled.Reason == corev1.PodReasonUnschedulable && pod.Spec.NodeName == "" {
+	scheduled := condition(pod, corev1.PodScheduled)
+	if scheduled.Reason == corev1.PodReasonUnschedulable && pod.Spec.NodeName == "" {
 		switch words := "cannot be scheduled: " + quote(scheduled.Message); {
 		case pod.Status.NominatedNodeName != "": // the scheduler is preempting for it
 			return "", ""
@@ -54,7 +57,8 @@ func diagnose(pod *corev1.Pod) (v1alpha1.Reason, string) {
 func diagnoseContainer(status *corev1.ContainerStatus) (v1alpha1.Reason, string) {
 	if waiting := status.State.Waiting; waiting != nil {
 		switch waiting.Reason {
-		case "ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "RegistryUnavailable", "SignatureValidationFailed":
+		case "ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull",
+			"RegistryUnavailable", "SignatureValidationFailed":
 			cause := waiting.Message
 			if _, inner, wrapped := strings.Cut(cause, "ErrImagePull: "); wrapped {
 				cause = inner

@@ -24,7 +24,8 @@ func IsRefusal(err error) bool {
 		return true
 	default: // webhooks choose their own codes, and a missing scoped quota has none
 		// Phrases with spaces, which no object's name can imitate.
-		return slices.ContainsFunc([]string{"admission webhook ", "failed calling webhook ", "insufficient quota"}, func(phrase string) bool {
+		phrases := []string{"admission webhook ", "failed calling webhook ", "insufficient quota"}
+		return slices.ContainsFunc(phrases, func(phrase string) bool {
 			return strings.Contains(status.Status().Message, phrase)
 		})
 	}

@@ -91,7 +91,9 @@ func shapePort(service *corev1.Service) {
 	if spec.Type == corev1.ServiceTypeExternalName {
 		spec.Type, spec.ExternalName = corev1.ServiceTypeClusterIP, ""
 	}
-	want := corev1.ServicePort{Name: "grpc", Protocol: corev1.ProtocolTCP, Port: render.Port, TargetPort: intstr.FromInt32(render.Port)}
+	want := corev1.ServicePort{
+		Name: "grpc", Protocol: corev1.ProtocolTCP, Port: render.Port, TargetPort: intstr.FromInt32(render.Port),
+	}
 	ours := func(port corev1.ServicePort) bool {
 		return port.Name == want.Name || port.Name == "" || port.Port == want.Port
 	}
@@ -106,10 +108,11 @@ func shapePort(service *corev1.Service) {
 
 // forwardsPort says whether calls to the registry's port go to the same port of the Service's pods.
 func forwardsPort(service *corev1.Service) bool {
-	return service.Spec.Type != corev1.ServiceTypeExternalName && slices.ContainsFunc(service.Spec.Ports, func(p corev1.ServicePort) bool {
+	forwards := slices.ContainsFunc(service.Spec.Ports, func(p corev1.ServicePort) bool {
 		toRegistry := p.TargetPort.IntVal == render.Port || p.TargetPort.StrVal == "grpc"
 		return p.Port == render.Port && p.Protocol == corev1.ProtocolTCP && toRegistry
 	})
+	return service.Spec.Type != corev1.ServiceTypeExternalName && forwards
 }
 
 // selectsOurs says whether the source has a Service that sends calls to our pods alone.

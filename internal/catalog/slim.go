@@ -14,9 +14,12 @@ func SlimPod(pod *corev1.Pod) {
 	if stamp != "" {
 		pod.Annotations = map[string]string{annotationStamp: stamp}
 	}
-	pod.Spec = corev1.PodSpec{NodeName: pod.Spec.NodeName, Priority: pod.Spec.Priority, PriorityClassName: pod.Spec.PriorityClassName}
+	pod.Spec = corev1.PodSpec{
+		NodeName: pod.Spec.NodeName, Priority: pod.Spec.Priority, PriorityClassName: pod.Spec.PriorityClassName,
+	}
 	pod.Status = corev1.PodStatus{
-		Phase: pod.Status.Phase, Reason: pod.Status.Reason, Message: pod.Status.Message, NominatedNodeName: pod.Status.NominatedNodeName,
+		Phase: pod.Status.Phase, Reason: pod.Status.Reason, Message: pod.Status.Message,
+		NominatedNodeName: pod.Status.NominatedNodeName,
 		Conditions: only(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 			return c.Type == corev1.PodReady || c.Type == corev1.DisruptionTarget || c.Reason == corev1.PodReasonUnschedulable
 		}),

@@ -101,7 +101,8 @@ func (d *Desired) leavingReport() *Report {
 	case problem != nil:
 		return reportOf(problem.Reason, problem.Message)
 	case d.Role == RoleAddress:
-		return reportOf(v1alpha1.ReasonExternalAddress, "served at "+text.Line(d.s.Source.Address, MaxMessage/2)+", with no pod of ours")
+		return reportOf(v1alpha1.ReasonExternalAddress,
+			"served at "+text.Line(d.s.Source.Address, MaxMessage/2)+", with no pod of ours")
 	case d.HandBack == HandBackCleanUp && !d.Acts(), d.s.Source.Kind == source.KindAddress:
 		return &Report{}
 	default:
@@ -205,7 +206,8 @@ func (d *Desired) warnings() []string {
 		warnings = append(warnings, fmt.Sprintf("%s; to replace it, run `catalogpod restart %s -n %s`", stale, src.Name, src.Namespace))
 	}
 	if len(d.s.Strays) > 0 { // from an orphaning delete or a restored backup, and not ours to delete
-		warnings = append(warnings, "pod "+slices.Min(d.s.Strays)+" is behind the Service, but does not belong to this source: delete it")
+		warnings = append(warnings,
+			"pod "+slices.Min(d.s.Strays)+" is behind the Service, but does not belong to this source: delete it")
 	}
 	return warnings
 }

@@ -19,7 +19,8 @@ func checkCommand() *cobra.Command {
 			return err
 		}
 		errs, warnings := result.Count(check.Error), result.Count(check.Warning)
-		summary := fmt.Sprintf("checked %s: %s, %s", plural(result.Checked, "object"), plural(errs, "error"), plural(warnings, "warning"))
+		summary := fmt.Sprintf("checked %s: %s, %s",
+			plural(result.Checked, "object"), plural(errs, "error"), plural(warnings, "warning"))
 		failed := errs > 0 || *strict && warnings > 0
 
 		out := newPrinter(cmd.OutOrStdout())

@@ -48,22 +48,32 @@ func controllerCommand() *cobra.Command {
 	}
 
 	flags, render := cmd.Flags(), &options.Render
-	flags.StringVar(&loading.ExplicitPath, "kubeconfig", "", "Path of the kubeconfig; by default KUBECONFIG, ~/.kube/config, then the pod's account")
+	flags.StringVar(&loading.ExplicitPath, "kubeconfig", "",
+		"Path of the kubeconfig; by default KUBECONFIG, ~/.kube/config, then the pod's account")
 	flags.StringVar(&overrides.CurrentContext, "context", "", "The kubeconfig context to use")
-	flags.StringVar((*string)(&options.Mode), "manage", string(options.Mode), "Which sources to serve: all, delegated, or auto (delegated if OLM is installed)")
+	flags.StringVar((*string)(&options.Mode), "manage", string(options.Mode),
+		"Which sources to serve: all, delegated, or auto (delegated if OLM is installed)")
 	flags.StringSliceVar(&options.Namespaces, "namespaces", nil, "Serve only these namespaces")
-	flags.StringVar(&options.GlobalNamespace, "global-namespace", options.GlobalNamespace, "OLM's global catalog namespace, whose catalogs get the high tier")
-	flags.StringSliceVar(&options.PollRegistries, "poll-registries", registry.DefaultRegistries, "The only registry hosts that the controller dials; others are polled with a pod")
-	flags.IntVar(&options.MaxFleetRollouts, "max-fleet-rollouts", options.MaxFleetRollouts, "How many sources roll out at once for a cause that is not their own")
+	flags.StringVar(&options.GlobalNamespace, "global-namespace", options.GlobalNamespace,
+		"OLM's global catalog namespace, whose catalogs get the high tier")
+	flags.StringSliceVar(&options.PollRegistries, "poll-registries", registry.DefaultRegistries,
+		"The only registry hosts that the controller dials; others are polled with a pod")
+	flags.IntVar(&options.MaxFleetRollouts, "max-fleet-rollouts", options.MaxFleetRollouts,
+		"How many sources roll out at once for a cause that is not their own")
 	flags.DurationVar(&options.MaxDrainWait, "max-drain-wait", options.MaxDrainWait, "How long a catalog may hold up a node's drain")
-	flags.DurationVar(&render.DrainDelay, "drain-delay", render.DrainDelay, "How long a replaced pod keeps serving, in whole seconds up to 25s")
+	flags.DurationVar(&render.DrainDelay, "drain-delay", render.DrainDelay,
+		"How long a replaced pod keeps serving, in whole seconds up to 25s")
 	flags.StringVar(&render.OPMImage, "opm-image", render.OPMImage, "The image that serves extractContent")
 	flags.StringVar(&render.UtilImage, "util-image", render.UtilImage, "The image that supplies copy-content for extractContent")
-	flags.StringVar(&render.ConfigMapServerImage, "configmap-server-image", render.ConfigMapServerImage, "The image that serves ConfigMap sources")
-	flags.Int64Var(&render.WorkloadUserID, "workload-user-id", render.WorkloadUserID, "The user of restricted pods; 0 leaves it to the image or the cluster")
+	flags.StringVar(&render.ConfigMapServerImage, "configmap-server-image", render.ConfigMapServerImage,
+		"The image that serves ConfigMap sources")
+	flags.Int64Var(&render.WorkloadUserID, "workload-user-id", render.WorkloadUserID,
+		"The user of restricted pods; 0 leaves it to the image or the cluster")
 	flags.BoolVar(&options.LeaderElect, "leader-elect", false, "Act only while holding the Lease, so that several replicas can run")
-	flags.StringVar(&options.Namespace, "leader-election-namespace", ownNamespace(), "The namespace of the Lease, and of the ConfigMap with these settings")
-	flags.StringVar(&options.ProbeAddress, "health-probe-bind-address", "127.0.0.1:8081", "Address of /healthz and /readyz, or 0 for none")
+	flags.StringVar(&options.Namespace, "leader-election-namespace", ownNamespace(),
+		"The namespace of the Lease, and of the ConfigMap with these settings")
+	flags.StringVar(&options.ProbeAddress, "health-probe-bind-address", "127.0.0.1:8081",
+		"Address of /healthz and /readyz, or 0 for none")
 	flags.StringVar(&options.MetricsAddress, "metrics-bind-address", "127.0.0.1:8080", "Address of /metrics, or 0 for none")
 	flags.BoolVar(&options.SecureMetrics, "metrics-secure", false, "Serve metrics over HTTPS, to accounts that may get /metrics")
 	flags.StringVar(&logLevel, "log-level", "info", "debug, info or error")

@@ -13,7 +13,8 @@ import (
 )
 
 func addFileFlag(cmd *cobra.Command) *[]string {
-	paths := cmd.Flags().StringArrayP("filename", "f", nil, "A file, a directory with all below it, or - for standard input; may be repeated")
+	paths := cmd.Flags().StringArrayP("filename", "f", nil,
+		"A file, a directory with all below it, or - for standard input; may be repeated")
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json") // the flag exists
 	return paths
 }
@@ -44,13 +45,15 @@ func readSoundFiles(cmd *cobra.Command, paths []string, namespace string) ([]*ma
 		return nil, nil, err
 	}
 	if n := result.Count(check.Error); n > 0 {
-		printFindings(newPrinter(cmd.ErrOrStderr()), slices.DeleteFunc(result.Findings, func(f check.Finding) bool { return f.Severity != check.Error }))
+		errs := slices.DeleteFunc(result.Findings, func(f check.Finding) bool { return f.Severity != check.Error })
+		printFindings(newPrinter(cmd.ErrOrStderr()), errs)
 		return nil, nil, problemf("the files have %s", plural(n, "error"))
 	}
 	set := manifest.NewSet(files, namespace)
 	for _, src := range set.Sources {
 		if cmd.Flags().Changed("namespace") && src.Object.Namespace != namespace { // as kubectl does
-			return nil, nil, src.From.Errorf("metadata.namespace", "the source is in namespace %s, but -n says %s", src.Object.Namespace, namespace)
+			return nil, nil, src.From.Errorf("metadata.namespace", "the source is in namespace %s, but -n says %s",
+				src.Object.Namespace, namespace)
 		}
 	}
 	return files, set, nil

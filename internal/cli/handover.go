@@ -91,7 +91,8 @@ func (h *handoverCommand) runMany(cmd *cobra.Command, s *session) error {
 	if len(failures) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%d of %s failed; the first: %w", len(failures), plural(len(sources), "source"), cmp.Or(cmd.Context().Err(), failures[0]))
+	return fmt.Errorf("%d of %s failed; the first: %w",
+		len(failures), plural(len(sources), "source"), cmp.Or(cmd.Context().Err(), failures[0]))
 }
 
 // patch works the edit out again whenever the source has changed under it, as it does with each status that OLM writes.

@@ -113,7 +113,8 @@ func (s *selection) list(cmd *cobra.Command, in *session) ([]source.Object, erro
 		return nil, fmt.Errorf("--selector: %w", err)
 	}
 	var list source.ObjectList
-	if err := in.List(cmd.Context(), &list, client.InNamespace(s.scope(in)), client.MatchingLabelsSelector{Selector: selector}); err != nil {
+	err = in.List(cmd.Context(), &list, client.InNamespace(s.scope(in)), client.MatchingLabelsSelector{Selector: selector})
+	if err != nil {
 		return nil, err
 	}
 	if len(list.Items) == 0 && s.allNamespaces {

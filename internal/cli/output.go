@@ -21,7 +21,8 @@ const (
 
 func addOutputFlag(cmd *cobra.Command, initial format) *format {
 	cmd.Flags().VarP(&initial, "output", "o", "Print json or yaml")
-	completeFlag(cmd, "output", cobra.FixedCompletions([]string{string(formatJSON), string(formatYAML)}, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "output",
+		cobra.FixedCompletions([]string{string(formatJSON), string(formatYAML)}, cobra.ShellCompDirectiveNoFileComp))
 	return &initial
 }
 

@@ -59,7 +59,8 @@ func printPlan(out *printer, plan *inspect.Plan) {
 			rows = append(rows, []any{"Admission:", admissionText(change.Admission)})
 		}
 		if fit := change.Nodes; fit != nil {
-			rows = append(rows, []any{"Nodes:", fmt.Sprintf("%d of %d match (%d not selected, %d tainted)", fit.Matching, fit.Total, fit.Unselected, fit.Tainted)})
+			rows = append(rows, []any{"Nodes:", fmt.Sprintf("%d of %d match (%d not selected, %d tainted)",
+				fit.Matching, fit.Total, fit.Unselected, fit.Tainted)})
 		}
 		if problem := change.Problem; problem != nil {
 			rows = append(rows, []any{"Problem:", red(string(problem.Reason) + ": " + problem.Message)})

@@ -45,5 +45,6 @@ func (r release) handedBack(src *inspect.Source, verdict inspect.Verdict) (bool,
 		return rolledOut(src, verdict)
 	}
 	// Under Recreate, or with no pod of ours, the controller lets go before OLM serves.
-	return !r.wereOurs.Has(src.Source.UID) || src.Source.Kind != source.KindImage || slices.ContainsFunc(src.OLMPods, catalog.ServesForOLM), nil
+	return !r.wereOurs.Has(src.Source.UID) || src.Source.Kind != source.KindImage ||
+		slices.ContainsFunc(src.OLMPods, catalog.ServesForOLM), nil
 }

@@ -36,7 +36,8 @@ func restartCommand() *cobra.Command {
 		}
 
 		// With nanoseconds, so that two restarts in one second are two.
-		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.AnnotationRestartedAt, time.Now().UTC().Format(time.RFC3339Nano))
+		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`,
+			v1alpha1.AnnotationRestartedAt, time.Now().UTC().Format(time.RFC3339Nano))
 		object := &source.Object{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 		if err := s.Patch(cmd.Context(), object, client.RawPatch(types.MergePatchType, patch)); err != nil {
 			return err

@@ -41,7 +41,9 @@ func statusCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return output.print(s.out.out, map[string][]inspect.Summary{"items": summaries}, func() { printSummaries(s.out, summaries, selection.allNamespaces) })
+		return output.print(s.out.out, map[string][]inspect.Summary{"items": summaries}, func() {
+			printSummaries(s.out, summaries, selection.allNamespaces)
+		})
 	}
 	return cmd
 }
@@ -101,8 +103,10 @@ func printDetail(out *printer, d *inspect.Detail) {
 		{"Changed:", strings.Join(d.Changed, ", ")},
 	}, func(row []any) bool { return row[1] == "" }))
 
-	section(out, "Pods", []any{"NAME", "ROLE", "HASH", "NODE", "CLASS", "PRIORITY", "AGE", "STATE"}, d.Pods, func(pod inspect.Pod) []any {
-		return []any{pod.Name, pod.Role, cmp.Or(pod.Hash, none), cmp.Or(pod.Node, none), cmp.Or(pod.PriorityClassName, none), pod.Priority, age(pod.Created), pod.State}
+	header := []any{"NAME", "ROLE", "HASH", "NODE", "CLASS", "PRIORITY", "AGE", "STATE"}
+	section(out, "Pods", header, d.Pods, func(pod inspect.Pod) []any {
+		return []any{pod.Name, pod.Role, cmp.Or(pod.Hash, none), cmp.Or(pod.Node, none), cmp.Or(pod.PriorityClassName, none),
+			pod.Priority, age(pod.Created), pod.State}
 	})
 	section(out, "Settings", []any{"NAME", "FROM", "VALUE"}, d.Settings, func(setting inspect.Setting) []any {
 		return []any{setting.Name, setting.Origin, valueText(setting.Value)}

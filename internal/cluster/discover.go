@@ -34,7 +34,8 @@ func Discover(c *catalog.Config, server discovery.DiscoveryInterface) error {
 		return err
 	}
 	if !slices.Contains(olmKinds, source.GroupVersionKind.Kind) {
-		return fmt.Errorf("the cluster has no CatalogSource CRD: install OLM, or run `kubectl create -f crds/%s_catalogsources.yaml`", source.GroupVersionKind.Group)
+		return fmt.Errorf("the cluster has no CatalogSource CRD: install OLM, or run `kubectl create -f crds/%s_catalogsources.yaml`",
+			source.GroupVersionKind.Group)
 	}
 	if c.Mode == catalog.ModeAuto {
 		c.Mode = catalog.ModeAll

@@ -104,7 +104,8 @@ func (l *Loader) loadPods(ctx context.Context, s *catalog.Snapshot) error {
 		return listPods(ctx, l.API, s, ourPods(s.Source), olmPods(s.Source), olmPollPods(s.Source))
 	}
 	var strays corev1.PodList
-	err := l.Cache.List(ctx, &strays, client.InNamespace(s.Source.Namespace), client.MatchingFields{indexStray: names.Label(s.Source.Name)})
+	err := l.Cache.List(ctx, &strays, client.InNamespace(s.Source.Namespace),
+		client.MatchingFields{indexStray: names.Label(s.Source.Name)})
 	for i := range strays.Items {
 		s.Strays = append(s.Strays, strays.Items[i].Name)
 	}

@@ -20,7 +20,7 @@ type WatchAccess struct {
 	denied map[toolscache.ListerWatcherWithContext]error
 }
 
-// Err names the rights that are missing, if any are.
+// Err names the RBAC permissions that are missing, if any are.
 func (w *WatchAccess) Err() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -71,7 +71,8 @@ func (c *census) status(
 ) *v1alpha1.PolicyStatus {
 	status, report := policy.Status.DeepCopy(), problem
 	if c.behind == 0 {
-		status.Matched, status.UpToDate, status.Stalled = c.matched, c.upToDate, int32(len(c.stalled)) //nolint:gosec // a count of sources
+		status.Matched, status.UpToDate = c.matched, c.upToDate
+		status.Stalled = int32(len(c.stalled)) //nolint:gosec // a count of sources
 	}
 	if c.behind == 0 && problem == nil {
 		report = c.report()
@@ -88,7 +89,10 @@ func (c *census) report() *catalog.Report {
 	switch slices.Sort(c.stalled); {
 	case len(c.stalled) > 0:
 		examples := strings.Join(c.stalled[:min(len(c.stalled), 3)], ", ")
-		return &catalog.Report{Reason: v1alpha1.ReasonSourcesStalled, Message: fmt.Sprintf("%d of %d sources are stalled, such as %s", len(c.stalled), c.matched, examples)}
+		return &catalog.Report{
+			Reason:  v1alpha1.ReasonSourcesStalled,
+			Message: fmt.Sprintf("%d of %d sources are stalled, such as %s", len(c.stalled), c.matched, examples),
+		}
 	case c.upToDate < c.matched:
 		return &catalog.Report{Reason: v1alpha1.ReasonRollingOut, Message: progress}
 	default:

@@ -74,7 +74,8 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 			if yes {
 				value = 1
 			}
-			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, append([]string{source.Namespace, source.Name}, labels...)...)
+			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value,
+				append([]string{source.Namespace, source.Name}, labels...)...)
 		}
 		gauge(olmReady, s.Serving || s.Ready)
 		gauge(condition, s.Ready, v1alpha1.ConditionReady, string(s.Reason))

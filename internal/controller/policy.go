@@ -74,8 +74,12 @@ func (r *policyReconciler) Reconcile(ctx context.Context, request ctrl.Request) 
 }
 
 // writeStatus sends the whole status, so that counts of zero are written too.
-func (r *policyReconciler) writeStatus(ctx context.Context, policy *v1alpha1.CatalogPodPolicy, status *v1alpha1.PolicyStatus) error {
-	patch, err := json.Marshal(map[string]any{"metadata": map[string]string{"resourceVersion": policy.ResourceVersion}, "status": status})
+func (r *policyReconciler) writeStatus(
+	ctx context.Context, policy *v1alpha1.CatalogPodPolicy, status *v1alpha1.PolicyStatus,
+) error {
+	patch, err := json.Marshal(map[string]any{
+		"metadata": map[string]string{"resourceVersion": policy.ResourceVersion}, "status": status,
+	})
 	if err != nil {
 		return err
 	}
@@ -93,7 +97,8 @@ func (r *policyReconciler) watch(mgr ctrl.Manager) error {
 		return nil
 	}
 	recount := ctrlsource.Func(func(ctx context.Context, q queue) error {
-		go wait.DelayFunc(r.recountDelay).Until(ctx, true, true, func(ctx context.Context) (bool, error) { //nolint:errcheck // only ctx ends it
+		//nolint:errcheck // only ctx ends it
+		go wait.DelayFunc(r.recountDelay).Until(ctx, true, true, func(ctx context.Context) (bool, error) {
 			if r.summaries.changed.Swap(false) {
 				for _, request := range r.allPolicies(ctx, nil) {
 					q.Add(request)

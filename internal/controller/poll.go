@@ -21,7 +21,9 @@ type poller struct {
 }
 
 // ask starts a poll that is due, unless it is under way. For a nil query it calls off any that is.
-func (p *poller) ask(ctx context.Context, key client.ObjectKey, query *catalog.PollQuery, snapshot *catalog.Snapshot, state *state) {
+func (p *poller) ask(
+	ctx context.Context, key client.ObjectKey, query *catalog.PollQuery, snapshot *catalog.Snapshot, state *state,
+) {
 	if query == nil {
 		state.answer, snapshot.Poll.NeedsPod = nil, false
 		return

@@ -15,7 +15,7 @@ import (
 	"github.com/catalogpod/catalogpod/internal/cluster"
 )
 
-// preflight fails early, in one line, on what would otherwise be retried for ever. It also finds the optional rights.
+// preflight fails early, in one line, on what would otherwise be retried for ever. It also finds the optional RBAC.
 func preflight(ctx context.Context, server *rest.Config, options *Options) (*cluster.VersionCache, error) {
 	server = rest.CopyConfig(server)
 	server.Timeout = 15 * time.Second
@@ -33,7 +33,8 @@ func preflight(ctx context.Context, server *rest.Config, options *Options) (*clu
 		served = everywhere
 	}
 	r.require(ctx, served, "watch", "catalogsources.operators.coreos.com")
-	r.require(ctx, served, "create", "pods", "services", "serviceaccounts", "networkpolicies.networking.k8s.io", "poddisruptionbudgets.policy")
+	r.require(ctx, served, "create",
+		"pods", "services", "serviceaccounts", "networkpolicies.networking.k8s.io", "poddisruptionbudgets.policy")
 	r.require(ctx, everywhere, "watch", "namespaces", "nodes")
 	can := &options.Can
 	if can.ReadPolicies {

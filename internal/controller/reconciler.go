@@ -112,7 +112,9 @@ func (r *sourceReconciler) desire(snapshot *catalog.Snapshot) *catalog.Desired {
 }
 
 // requeue asks for the next reconcile that no watch would bring: at the earliest of these times, or after a back-off.
-func (r *sourceReconciler) requeue(ctx context.Context, err error, failure *catalog.Failure, at ...time.Time) (ctrl.Result, error) {
+func (r *sourceReconciler) requeue(
+	ctx context.Context, err error, failure *catalog.Failure, at ...time.Time,
+) (ctrl.Result, error) {
 	now := r.clock.Now()
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled): // the process is stopping

@@ -58,7 +58,9 @@ func Run(ctx context.Context, server *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	api, err := client.New(server, client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
+	api, err := client.New(server, client.Options{
+		Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient(),
+	})
 	if err != nil {
 		return err
 	}
@@ -120,10 +122,12 @@ func guardMetrics(server *rest.Config, httpClient *http.Client) (metricsserver.F
 // publisher runs in the leader. Catalogs do not depend on it, so it fails softly.
 func publisher(api client.Client, options *Options) manager.RunnableFunc {
 	return func(ctx context.Context) error {
-		mayPass := func(err error) bool { return ctx.Err() == nil && !apierrors.IsNotFound(err) && !catalog.IsRefusal(err) }
+		transient := func(err error) bool { return ctx.Err() == nil && !apierrors.IsNotFound(err) && !catalog.IsRefusal(err) }
 		backoff := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: 7}
-		if err := retry.OnError(backoff, mayPass, func() error { return cluster.Publish(ctx, api, options.Namespace, &options.Config) }); err != nil {
-			ctrl.Log.Info("Could not publish the settings; the command line will assume the defaults", "namespace", options.Namespace, "cause", err.Error())
+		publish := func() error { return cluster.Publish(ctx, api, options.Namespace, &options.Config) }
+		if err := retry.OnError(backoff, transient, publish); err != nil {
+			ctrl.Log.Info("Could not publish the settings; the command line will assume the defaults",
+				"namespace", options.Namespace, "cause", err.Error())
 		}
 		return nil
 	}

@@ -19,7 +19,9 @@ import (
 type tierRefused struct{ error }
 
 // ensureTiers creates a valid policy's classes, and deletes those of its earlier values once no source needs them.
-func (r *policyReconciler) ensureTiers(ctx context.Context, policy *v1alpha1.CatalogPodPolicy, classes catalog.PriorityClasses, count *census) error {
+func (r *policyReconciler) ensureTiers(
+	ctx context.Context, policy *v1alpha1.CatalogPodPolicy, classes catalog.PriorityClasses, count *census,
+) error {
 	tiers, _ := resolve.TierClasses(policy, classes.DefaultValue())
 	if !r.loader.Config.Can.KeepTiers {
 		if tiers != nil {
@@ -70,9 +72,11 @@ func tierWarnings(policy *v1alpha1.CatalogPodPolicy, defaultPriority int32) []st
 	case tiers == nil:
 		return nil
 	case tiers[0].Value < defaultPriority:
-		return []string{fmt.Sprintf("the low tier, %d, is below the cluster's default priority, %d, so ordinary pods can preempt its catalogs", tiers[0].Value, defaultPriority)}
+		return []string{fmt.Sprintf("the low tier, %d, is below the cluster's default priority, %d, "+
+			"so ordinary pods can preempt its catalogs", tiers[0].Value, defaultPriority)}
 	case tiers[0].Value < 0:
-		return []string{fmt.Sprintf("the low tier, %d, is below 0, where autoscalers may treat its catalogs as expendable", tiers[0].Value)}
+		return []string{fmt.Sprintf("the low tier, %d, is below 0, where autoscalers may treat its catalogs as expendable",
+			tiers[0].Value)}
 	default:
 		return nil
 	}

@@ -71,7 +71,8 @@ func (r *sourceReconciler) watch(mgr ctrl.Manager, wakes *sourceQueue) error {
 		b.Watches(kind, enqueue(owners))
 	}
 	if config.Can.ReadPolicies {
-		b.Watches(&v1alpha1.CatalogPodPolicy{}, enqueue(r.sourcesUnderPolicy), builder.WithPredicates(predicate.GenerationChangedPredicate{}))
+		b.Watches(&v1alpha1.CatalogPodPolicy{}, enqueue(r.sourcesUnderPolicy),
+			builder.WithPredicates(predicate.GenerationChangedPredicate{}))
 	}
 	if config.Can.ReadClasses {
 		b.Watches(&schedulingv1.PriorityClass{}, enqueue(r.sourcesOfClass))
@@ -129,18 +130,23 @@ func (r *sourceReconciler) sourcesOfClass(ctx context.Context, object client.Obj
 	class, summaries := object.(*schedulingv1.PriorityClass), r.summaries.all()
 	return r.sourcesWhere(ctx, "", func(src *source.Object) bool {
 		summary := summaries[client.ObjectKeyFromObject(src)]
-		return summary == nil || slices.Contains(summary.PriorityClasses, class.Name) || summary.Reason == v1alpha1.ReasonInvalidPolicy ||
-			class.GlobalDefault && (slices.Contains(summary.PriorityClasses, "") || len(summary.Policies) > 0) // tiers start from the default
+		return summary == nil || slices.Contains(summary.PriorityClasses, class.Name) ||
+			summary.Reason == v1alpha1.ReasonInvalidPolicy ||
+			// Tiers start from the default.
+			class.GlobalDefault && (slices.Contains(summary.PriorityClasses, "") || len(summary.Policies) > 0)
 	})
 }
 
 func (r *sourceReconciler) sourcesOfConfigMap(ctx context.Context, configMap client.Object) []reconcile.Request {
 	var sources source.ObjectList
-	logFailure(ctx, r.loader.Cache.List(ctx, &sources, client.InNamespace(configMap.GetNamespace()), client.MatchingFields{cluster.IndexConfigMap: configMap.GetName()}))
+	logFailure(ctx, r.loader.Cache.List(ctx, &sources, client.InNamespace(configMap.GetNamespace()),
+		client.MatchingFields{cluster.IndexConfigMap: configMap.GetName()}))
 	return requestsFor(sources.Items)
 }
 
-func (r *sourceReconciler) sourcesWhere(ctx context.Context, namespace string, affected func(*source.Object) bool) []reconcile.Request {
+func (r *sourceReconciler) sourcesWhere(
+	ctx context.Context, namespace string, affected func(*source.Object) bool,
+) []reconcile.Request {
 	var sources source.ObjectList
 	logFailure(ctx, r.loader.Cache.List(ctx, &sources, client.InNamespace(namespace)))
 	return requestsFor(slices.DeleteFunc(sources.Items, func(src source.Object) bool { return !affected(&src) }))
@@ -155,7 +161,9 @@ func requestsFor(sources []source.Object) []reconcile.Request {
 }
 
 // selection returns a test of whether the policy selects a source. It looks each namespace up once.
-func selection(ctx context.Context, cache client.Reader, policy *v1alpha1.CatalogPodPolicy) func(namespace string, sourceLabels map[string]string) bool {
+func selection(
+	ctx context.Context, cache client.Reader, policy *v1alpha1.CatalogPodPolicy,
+) func(namespace string, sourceLabels map[string]string) bool {
 	policies, labelsOf := []v1alpha1.CatalogPodPolicy{*policy}, map[string]map[string]string{}
 	return func(name string, sourceLabels map[string]string) bool {
 		if _, known := labelsOf[name]; !known {

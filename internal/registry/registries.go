@@ -113,9 +113,12 @@ func (r *Registries) lookUp(image string) (name.Reference, *throttle, bool) {
 }
 
 // compare prefers HEAD, which registries do not count as a pull.
-func (r *Registries) compare(ctx context.Context, ref name.Reference, credential authn.Authenticator, running sets.Set[string]) (bool, error) {
+func (r *Registries) compare(
+	ctx context.Context, ref name.Reference, credential authn.Authenticator, running sets.Set[string],
+) (bool, error) {
 	// Given a finished transport, the library adds no retries of its own.
-	authorized, err := transport.NewWithContext(ctx, ref.Context().Registry, credential, r.transport, []string{ref.Scope(transport.PullScope)})
+	authorized, err := transport.NewWithContext(ctx, ref.Context().Registry, credential, r.transport,
+		[]string{ref.Scope(transport.PullScope)})
 	if err != nil {
 		return false, err
 	}

@@ -49,5 +49,6 @@ func (p *planner) wanted(check *Pod) bool {
 
 func (p *planner) foundNothingNew(check *Pod) bool {
 	serving := p.current[:countReady(p.current)]
-	return check.Image != "" && len(serving) > 0 && !slices.ContainsFunc(serving, func(pod Pod) bool { return pod.Image != check.Image })
+	return check.Image != "" && len(serving) > 0 &&
+		!slices.ContainsFunc(serving, func(pod Pod) bool { return pod.Image != check.Image })
 }

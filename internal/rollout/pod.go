@@ -55,7 +55,7 @@ type Stamp struct {
 	Slot bool `json:"turn,omitempty"`
 	// Avoids lists the lost and draining nodes that the pod was told to keep off.
 	Avoids []string `json:"avoids,omitempty"`
-	// Secrets lists the pull secrets that the pod was given from its account.
+	// Secrets lists the pull secrets that the pod was given from its ServiceAccount.
 	Secrets []string `json:"secrets,omitempty"`
 }
 

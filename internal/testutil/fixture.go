@@ -1,4 +1,5 @@
-// Package testutil is for tests: sources and policies from the YAML that a user would write, seeded runs, and the rules of a status.
+// Package testutil is for tests: sources and policies from the YAML that a user would write, seeded runs,
+// and the rules of a status.
 package testutil
 
 import (
@@ -20,7 +21,9 @@ func Object(t testing.TB, spec string, annotations ...string) *source.Object {
 	t.Helper()
 	fields := YAML[map[string]json.RawMessage](t, "sourceType: grpc, image: 'registry.test/catalog:v1'")
 	maps.Copy(fields, YAML[map[string]json.RawMessage](t, spec))
-	object := &source.Object{ObjectMeta: metav1.ObjectMeta{Namespace: "demo", Name: "cat", UID: "uid", Annotations: map[string]string{}}}
+	object := &source.Object{ObjectMeta: metav1.ObjectMeta{
+		Namespace: "demo", Name: "cat", UID: "uid", Annotations: map[string]string{},
+	}}
 	object.Spec, _ = json.Marshal(fields) // it has just been decoded
 	for pair := range slices.Chunk(annotations, 2) {
 		object.Annotations[pair[0]] = pair[1]

@@ -18,8 +18,8 @@ func Mutate(r *rand.Rand, examples ...string) string {
 		}
 		at := Pick(r, words...)
 		other := Pick(r, append(word.FindAllString(Pick(r, examples...), -1), "")...)
-		odd := Pick(r, "null", "{}", "[]", "[null]", `""`, "0", "-1", "true", "1e99999999999999999999", `"\u0000\n"`, "*a", "\xff", "\n---\n",
-			`"`+strings.Repeat("x", 2000)+`"`)
+		odd := Pick(r, "null", "{}", "[]", "[null]", `""`, "0", "-1", "true", "1e99999999999999999999", `"\u0000\n"`, "*a",
+			"\xff", "\n---\n", `"`+strings.Repeat("x", 2000)+`"`)
 		text = text[:at[0]] + Pick(r, other, odd) + text[at[1]:]
 	}
 	return text

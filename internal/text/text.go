@@ -17,7 +17,7 @@ func Line(s string, limit int) string {
 	return strings.ToValidUTF8(s[:limit-len(ellipsis)], "") + ellipsis
 }
 
-// Tail is Line, but keeps the end, where a program's last words are.
+// Tail is Line, but keeps the end, where a termination message gives the cause.
 func Tail(s string, limit int) string {
 	s = printable(s)
 	if len(s) <= limit {

@@ -35,7 +35,9 @@ func server(settings *resolve.Pod, options Options) corev1.Container {
 	}
 
 	if settings.Resources == nil {
-		c.Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("50Mi")}
+		c.Resources.Requests = corev1.ResourceList{
+			corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("50Mi"),
+		}
 	}
 	if target := settings.MemoryTarget; target != nil {
 		if c.Resources.Requests == nil {
@@ -85,7 +87,8 @@ func serveConfigMap(spec *corev1.PodSpec, namespace string, settings *resolve.Po
 func serveExtractedContent(spec *corev1.PodSpec, settings *resolve.Pod, options Options) {
 	const copier, catalog, cache = "/utilities/copy-content", "/extracted-catalog/catalog", "/extracted-catalog/cache"
 	scratch := func(name, path string) corev1.VolumeMount {
-		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+		emptyDir := corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
+		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: name, VolumeSource: emptyDir})
 		return corev1.VolumeMount{Name: name, MountPath: path}
 	}
 	utilities, content := scratch("utilities", "/utilities"), scratch("catalog-content", "/extracted-catalog")

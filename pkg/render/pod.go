@@ -46,9 +46,9 @@ func DefaultOptions() Options {
 }
 
 // Pod returns the serving pod of a source, without a name, and with its hash in the label olm.pod-spec-hash.
-// account is the name of a ServiceAccount that the source owns.
-func Pod(src *source.Source, settings *resolve.Pod, account string, options Options) *corev1.Pod {
-	spec := podSpec(src, settings, account, options)
+// serviceAccount is the name of a ServiceAccount that the source owns.
+func Pod(src *source.Source, settings *resolve.Pod, serviceAccount string, options Options) *corev1.Pod {
+	spec := podSpec(src, settings, serviceAccount, options)
 	labels := ServingLabels(src)
 	maps.Copy(labels, settings.Labels)
 	labels[v1alpha1.LabelHash] = hash(spec, settings)
@@ -64,10 +64,10 @@ func Pod(src *source.Source, settings *resolve.Pod, account string, options Opti
 	}
 }
 
-func podSpec(src *source.Source, settings *resolve.Pod, account string, options Options) *corev1.PodSpec {
+func podSpec(src *source.Source, settings *resolve.Pod, serviceAccount string, options Options) *corev1.PodSpec {
 	spec := &corev1.PodSpec{
 		Containers:                []corev1.Container{server(settings, options)},
-		ServiceAccountName:        account,
+		ServiceAccountName:        serviceAccount,
 		NodeSelector:              settings.NodeSelector,
 		Tolerations:               settings.Tolerations,
 		PriorityClassName:         settings.PriorityClassName,

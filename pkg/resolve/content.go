@@ -70,7 +70,8 @@ func validImage(path *field.Path, image string) field.ErrorList {
 	case len(image) > maxTextBytes:
 		return shortText(path, image)
 	case strings.ContainsAny(image, "{}"):
-		return field.ErrorList{field.Invalid(path, image, "the only variables are {kube_major_version}, {kube_minor_version} and {kube_patch_version}")}
+		return field.ErrorList{field.Invalid(path, image,
+			"the only variables are {kube_major_version}, {kube_minor_version} and {kube_patch_version}")}
 	case strings.ContainsFunc(image, unicode.IsSpace):
 		return field.ErrorList{field.Invalid(path, image, "must not contain spaces or line breaks")}
 	}

@@ -45,17 +45,22 @@ func defaultLayers(namespaceLabels map[string]string) []*layer {
 }
 
 func policyLayer(policy *v1alpha1.CatalogPodPolicy) *layer {
-	return &layer{Settings: policy.Spec.Defaults, origin: OriginPolicy(policy.Name), path: field.NewPath("spec", "defaults"), policy: policy.Name}
+	return &layer{
+		Settings: policy.Spec.Defaults, origin: OriginPolicy(policy.Name), path: field.NewPath("spec", "defaults"), policy: policy.Name,
+	}
 }
 
 func sourceLayers(src *source.Source) []*layer {
 	layers := []*layer{
-		{Settings: v1alpha1.Settings{Config: src.Config}, origin: OriginConfig, path: source.AnnotationField(v1alpha1.AnnotationConfig)},
+		{Settings: v1alpha1.Settings{Config: src.Config}, origin: OriginConfig,
+			path: source.AnnotationField(v1alpha1.AnnotationConfig)},
 		{Settings: v1alpha1.Settings{PodConfig: src.PodConfig}, origin: OriginPodConfig, path: field.NewPath("spec", "grpcPodConfig")},
 	}
 	if src.PriorityClassOverride != "" {
 		override := v1alpha1.Settings{PodConfig: v1alpha1.PodConfig{PriorityClassName: &src.PriorityClassOverride}}
-		layers = append(layers, &layer{Settings: override, origin: OriginClassOverride, path: source.AnnotationField(v1alpha1.AnnotationPriorityClass)})
+		layers = append(layers, &layer{
+			Settings: override, origin: OriginClassOverride, path: source.AnnotationField(v1alpha1.AnnotationPriorityClass),
+		})
 	}
 	return layers
 }
@@ -100,7 +105,9 @@ func merge(layers []*layer) *merged {
 // blame reports a bad value against the source or the policy that set it.
 func (m *merged) blame(setting, value, detail string) *Error {
 	l := m.from[setting]
-	err := &Error{Reason: v1alpha1.ReasonInvalidSpec, Policy: l.policy, Fields: field.ErrorList{field.Invalid(l.field(setting), value, detail)}}
+	err := &Error{
+		Reason: v1alpha1.ReasonInvalidSpec, Policy: l.policy, Fields: field.ErrorList{field.Invalid(l.field(setting), value, detail)},
+	}
 	if l.policy != "" {
 		err.Reason = v1alpha1.ReasonInvalidPolicy
 	}

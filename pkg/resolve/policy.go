@@ -12,7 +12,9 @@ import (
 )
 
 // Selecting returns the policies that select a source, from weakest to strongest.
-func Selecting(policies []v1alpha1.CatalogPodPolicy, namespaceLabels, sourceLabels map[string]string) []*v1alpha1.CatalogPodPolicy {
+func Selecting(
+	policies []v1alpha1.CatalogPodPolicy, namespaceLabels, sourceLabels map[string]string,
+) []*v1alpha1.CatalogPodPolicy {
 	var selecting []*v1alpha1.CatalogPodPolicy
 	for i := range policies {
 		if p := &policies[i]; selects(p.Spec.NamespaceSelector, namespaceLabels) && selects(p.Spec.Selector, sourceLabels) {

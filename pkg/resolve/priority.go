@@ -35,10 +35,12 @@ func TierClasses(policy *v1alpha1.CatalogPodPolicy, defaultPriority int32) ([]Ti
 		}
 		path := field.NewPath("spec", "priorityTiers", string(tier))
 		if value > v1alpha1.MaxPriority {
-			return nil, field.ErrorList{field.Invalid(path, value, fmt.Sprintf("must not be above %d; give this tier a value, or lower the one below it", v1alpha1.MaxPriority))}
+			return nil, field.ErrorList{field.Invalid(path, value,
+				fmt.Sprintf("must not be above %d; give this tier a value, or lower the one below it", v1alpha1.MaxPriority))}
 		}
 		if i > 0 && value <= int64(classes[i-1].Value) {
-			return nil, field.ErrorList{field.Invalid(path, value, fmt.Sprintf("must be above %s, which is %d", classes[i-1].Tier, classes[i-1].Value))}
+			return nil, field.ErrorList{field.Invalid(path, value,
+				fmt.Sprintf("must be above %s, which is %d", classes[i-1].Tier, classes[i-1].Value))}
 		}
 		classes = append(classes, TierClass{Tier: tier, Name: fmt.Sprintf("%s-%s-%d", policy.Name, tier, value), Value: int32(value)})
 		value += tierStep
@@ -63,7 +65,8 @@ func (m *merged) settlePriority(namespace string, selecting []*v1alpha1.CatalogP
 	for i := range cluster.Policies {
 		p := &cluster.Policies[i]
 		// The first by name, so that the message does not depend on the order of a cache.
-		if selects(p.Spec.NamespaceSelector, cluster.NamespaceLabels) && !allows(p, class, cluster.Policies) && (refusing == nil || p.Name < refusing.Name) {
+		if selects(p.Spec.NamespaceSelector, cluster.NamespaceLabels) && !allows(p, class, cluster.Policies) &&
+			(refusing == nil || p.Name < refusing.Name) {
 			refusing = p
 		}
 	}
@@ -72,7 +75,10 @@ func (m *merged) settlePriority(namespace string, selecting []*v1alpha1.CatalogP
 	}
 	detail := fmt.Sprintf("%s asks for %q, but CatalogPodPolicy %s allows only %q in this namespace",
 		m.from[classSetting].origin, class, refusing.Name, refusing.Spec.AllowedPriorityClasses)
-	return &Error{Reason: v1alpha1.ReasonPriorityClassNotAllowed, Policy: refusing.Name, Fields: field.ErrorList{field.Forbidden(field.NewPath(classSetting), detail)}}
+	return &Error{
+		Reason: v1alpha1.ReasonPriorityClassNotAllowed, Policy: refusing.Name,
+		Fields: field.ErrorList{field.Forbidden(field.NewPath(classSetting), detail)},
+	}
 }
 
 // classFromTier takes the classes of the strongest policy that has any.
@@ -107,5 +113,6 @@ func allows(policy *v1alpha1.CatalogPodPolicy, class string, all []v1alpha1.Cata
 		return true
 	}
 	tier := tierClassName.FindStringSubmatch(class)
-	return tier != nil && slices.Contains(allowed, tier[1]) && slices.ContainsFunc(all, func(p v1alpha1.CatalogPodPolicy) bool { return p.Name == tier[2] })
+	return tier != nil && slices.Contains(allowed, tier[1]) &&
+		slices.ContainsFunc(all, func(p v1alpha1.CatalogPodPolicy) bool { return p.Name == tier[2] })
 }

@@ -134,7 +134,8 @@ func overruledClass(src *source.Source) []source.Warning {
 		return nil
 	}
 	return []source.Warning{{
-		Field:   field.NewPath("spec", "grpcPodConfig", "priorityClassName"),
-		Message: fmt.Sprintf("%q is overruled by the %s annotation, which says %q", *class, v1alpha1.AnnotationPriorityClass, src.PriorityClassOverride),
+		Field: field.NewPath("spec", "grpcPodConfig", "priorityClassName"),
+		Message: fmt.Sprintf("%q is overruled by the %s annotation, which says %q",
+			*class, v1alpha1.AnnotationPriorityClass, src.PriorityClassOverride),
 	}}
 }

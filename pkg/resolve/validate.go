@@ -110,8 +110,10 @@ func validTolerations(path *field.Path, tolerations []corev1.Toleration) field.E
 			errs = append(errs, field.Invalid(path.Child("effect"), t.Effect, "must be NoExecute when tolerationSeconds is set"))
 		}
 		errs = slices.Concat(errs,
-			validChoice(path.Child("operator"), t.Operator, corev1.TolerationOpEqual, corev1.TolerationOpExists, corev1.TolerationOpLt, corev1.TolerationOpGt),
-			validChoice(path.Child("effect"), t.Effect, corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute))
+			validChoice(path.Child("operator"), t.Operator,
+				corev1.TolerationOpEqual, corev1.TolerationOpExists, corev1.TolerationOpLt, corev1.TolerationOpGt),
+			validChoice(path.Child("effect"), t.Effect,
+				corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute))
 	}
 	return errs
 }
@@ -141,14 +143,16 @@ func validResources(path *field.Path, resources *v1alpha1.Resources) field.Error
 	if resources == nil {
 		return nil
 	}
-	errs := slices.Concat(validQuantities(path.Child("requests"), resources.Requests), validQuantities(path.Child("limits"), resources.Limits))
+	errs := slices.Concat(validQuantities(path.Child("requests"), resources.Requests),
+		validQuantities(path.Child("limits"), resources.Limits))
 	if len(errs) > 0 {
 		return errs
 	}
 	requests, limits := resourceList(resources.Requests), resourceList(resources.Limits)
 	for _, name := range slices.Sorted(maps.Keys(limits)) {
 		if request := requests[name]; request.Cmp(limits[name]) > 0 {
-			errs = append(errs, invalidScalar(path.Child("requests").Key(string(name)), resources.Requests[name], "must not be above its limit")...)
+			errs = append(errs,
+				invalidScalar(path.Child("requests").Key(string(name)), resources.Requests[name], "must not be above its limit")...)
 		}
 	}
 	return errs

@@ -59,7 +59,8 @@ func Decode(object *Object) (*Source, field.ErrorList) {
 	case "configmap", "internal":
 		errs = append(errs, s.readConfigMap(&wire)...)
 	default:
-		errs = append(errs, field.NotSupported(field.NewPath("spec", "sourceType"), wire.SourceType, []string{"grpc", "configmap", "internal"}))
+		errs = append(errs,
+			field.NotSupported(field.NewPath("spec", "sourceType"), wire.SourceType, []string{"grpc", "configmap", "internal"}))
 	}
 	if s.Kind == KindAddress {
 		return s, errs
@@ -69,11 +70,11 @@ func Decode(object *Object) (*Source, field.ErrorList) {
 }
 
 func (s *Source) readGRPC(wire *spec) field.ErrorList {
-	delegatedImage, annotated := s.Annotations[v1alpha1.AnnotationImage]
+	adoptedImage, annotated := s.Annotations[v1alpha1.AnnotationImage]
 	switch template := s.Annotations[v1alpha1.AnnotationImageTemplate]; {
 	case annotated && wire.Image == "":
 		s.Delegated = true
-		s.Content.Image, s.ImageField = delegatedImage, AnnotationField(v1alpha1.AnnotationImage)
+		s.Content.Image, s.ImageField = adoptedImage, AnnotationField(v1alpha1.AnnotationImage)
 	case template != "":
 		s.Content.Image, s.ImageField = template, AnnotationField(v1alpha1.AnnotationImageTemplate)
 	case wire.Image != "":

@@ -45,7 +45,9 @@ func AddToScheme(scheme *runtime.Scheme) error {
 
 // DeepCopy returns a copy that shares nothing with o.
 func (o *Object) DeepCopy() *Object {
-	return &Object{TypeMeta: o.TypeMeta, ObjectMeta: *o.ObjectMeta.DeepCopy(), Spec: slices.Clone(o.Spec), Status: slices.Clone(o.Status)}
+	return &Object{
+		TypeMeta: o.TypeMeta, ObjectMeta: *o.ObjectMeta.DeepCopy(), Spec: slices.Clone(o.Spec), Status: slices.Clone(o.Status),
+	}
 }
 
 // DeepCopyObject implements runtime.Object.

@@ -16,7 +16,7 @@ type Source struct {
 	metav1.ObjectMeta
 
 	Kind Kind
-	// Delegated sources name their image in our annotation, so OLM only dials them.
+	// Delegated is set for adopted sources: they name their image in our annotation, so OLM only dials them.
 	Delegated bool
 	// Address is spec.address.
 	Address string

@@ -182,7 +182,8 @@ func (c *checker) checkMetadata(metadata metav1.ObjectMeta, namespaced bool) {
 		id.namespace = cmp.Or(metadata.Namespace, c.namespace)
 	}
 	if first := c.defined[id]; first != nil {
-		c.warn(path.Child("name"), "%s is also defined at %s:%d, and whichever is applied last wins", id.name, first.File.Name, first.Line("metadata.name"))
+		c.warn(path.Child("name"), "%s is also defined at %s:%d, and whichever is applied last wins",
+			id.name, first.File.Name, first.Line("metadata.name"))
 	} else {
 		c.defined[id] = c.object
 	}
@@ -217,7 +218,9 @@ func (c *checker) add(severity Severity, path, message string) {
 	case len(c.findings) == MaxFindings:
 		path, message = "", fmt.Sprintf("this object has more than %d findings, and the rest are not listed", MaxFindings)
 	}
-	c.findings = append(c.findings, Finding{File: c.object.File.Name, Line: c.object.Line(path), Severity: severity, Field: path, Message: message})
+	c.findings = append(c.findings, Finding{
+		File: c.object.File.Name, Line: c.object.Line(path), Severity: severity, Field: path, Message: message,
+	})
 }
 
 // exhausted says that no further finding can change the result.

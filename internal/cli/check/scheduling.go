@@ -22,8 +22,10 @@ const (
 // checkScheduling covers what the controller leaves to the API server, as far as all versions of that agree.
 func (c *checker) checkScheduling(config *v1alpha1.PodConfig, path *field.Path) {
 	affinity, _ := json.Marshal(config.Affinity) //nolint:errchkjson // an API type
-	if _, kept := config.NodeSelector[corev1.LabelOSStable]; config.NodeSelector != nil && !kept && !strings.Contains(string(affinity), `"`+corev1.LabelOSStable+`"`) {
-		c.warn(path.Child("nodeSelector"), "replaces the default, so the pod may land on a Windows node; add %s: linux", corev1.LabelOSStable)
+	_, kept := config.NodeSelector[corev1.LabelOSStable]
+	if config.NodeSelector != nil && !kept && !strings.Contains(string(affinity), `"`+corev1.LabelOSStable+`"`) {
+		c.warn(path.Child("nodeSelector"), "replaces the default, so the pod may land on a Windows node; add %s: linux",
+			corev1.LabelOSStable)
 	}
 	if config.Affinity == nil {
 		return
@@ -104,6 +106,7 @@ func (c *checker) checkSpread(constraints []corev1.TopologySpreadConstraint, par
 		if action := constraint.WhenUnsatisfiable; action != corev1.DoNotSchedule && action != corev1.ScheduleAnyway {
 			c.fail(path.Child("whenUnsatisfiable"), "must be %s or %s", corev1.DoNotSchedule, corev1.ScheduleAnyway)
 		}
-		c.failAll(metav1validation.ValidateLabelSelector(constraint.LabelSelector, metav1validation.LabelSelectorValidationOptions{}, path.Child("labelSelector")))
+		c.failAll(metav1validation.ValidateLabelSelector(constraint.LabelSelector,
+			metav1validation.LabelSelectorValidationOptions{}, path.Child("labelSelector")))
 	}
 }

@@ -47,7 +47,7 @@ func (c *checker) checkSource() {
 		c.checkPolling(src)
 	}
 	if src.Delegated {
-		c.checkDelegation(src)
+		c.checkAdopted(src)
 	}
 }
 
@@ -67,7 +67,8 @@ func (c *checker) checkAnnotationKeys(src *source.Source) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(src.Labels)) {
 		if meant := closest(key, known); meant != "" {
-			c.fail(field.NewPath("metadata", "labels").Key(key), "has no effect as a label; it belongs in %s", source.AnnotationField(meant))
+			c.fail(field.NewPath("metadata", "labels").Key(key),
+				"has no effect as a label; it belongs in %s", source.AnnotationField(meant))
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(src.Annotations)) {
@@ -83,12 +84,17 @@ func (c *checker) checkAnnotationKeys(src *source.Source) {
 
 // checkSettings resolves the source under those of the files' policies that are sure to apply.
 func (c *checker) checkSettings(src *source.Source) {
-	facts := &catalog.Facts{Cluster: resolve.Cluster{KubernetesVersion: version.MajorMinor(1, 0), GlobalNamespace: catalog.DefaultConfig().GlobalNamespace}}
+	facts := &catalog.Facts{Cluster: resolve.Cluster{
+		KubernetesVersion: version.MajorMinor(1, 0), GlobalNamespace: catalog.DefaultConfig().GlobalNamespace,
+	}}
 	c.set.Suppose(src, facts)
-	labelsKnown := slices.ContainsFunc(c.set.Namespaces, func(n manifest.Typed[metav1.PartialObjectMetadata]) bool { return n.Object.Name == src.Namespace })
+	labelsKnown := slices.ContainsFunc(c.set.Namespaces, func(n manifest.Typed[metav1.PartialObjectMetadata]) bool {
+		return n.Object.Name == src.Namespace
+	})
 	facts.Policies = slices.DeleteFunc(facts.Policies, func(p v1alpha1.CatalogPodPolicy) bool {
 		selector := p.Spec.NamespaceSelector
-		return !labelsKnown && selector != nil && len(selector.MatchExpressions) > 0 || len(resolve.ValidatePolicy(&p, facts.DefaultPriority)) > 0
+		return !labelsKnown && selector != nil && len(selector.MatchExpressions) > 0 ||
+			len(resolve.ValidatePolicy(&p, facts.DefaultPriority)) > 0
 	})
 	asked := *src
 	if slices.Contains([]v1alpha1.Tier{v1alpha1.TierLow, v1alpha1.TierMedium, v1alpha1.TierHigh}, src.Config.PriorityTier) {
@@ -121,7 +127,8 @@ func (c *checker) passOnWarnings(src *source.Source) {
 	warnings := src.Warnings
 	classes := &source.Source{
 		Content: source.Content{Image: "any"}, Warnings: src.Warnings,
-		PodConfig: v1alpha1.PodConfig{PriorityClassName: src.PodConfig.PriorityClassName}, PriorityClassOverride: src.PriorityClassOverride,
+		PodConfig:             v1alpha1.PodConfig{PriorityClassName: src.PodConfig.PriorityClassName},
+		PriorityClassOverride: src.PriorityClassOverride,
 	}
 	if settings, err := resolve.Resolve(classes, resolve.Cluster{}); err == nil {
 		warnings = settings.Warnings
@@ -147,9 +154,10 @@ func (c *checker) checkPolling(src *source.Source) {
 	}
 }
 
-func (c *checker) checkDelegation(src *source.Source) {
+func (c *checker) checkAdopted(src *source.Source) {
 	if src.Annotations[v1alpha1.AnnotationImageTemplate] != "" {
-		c.fail(source.AnnotationField(v1alpha1.AnnotationImageTemplate), "makes OLM set spec.image, and so take the source back; put the template in %s", v1alpha1.AnnotationImage)
+		c.fail(source.AnnotationField(v1alpha1.AnnotationImageTemplate),
+			"makes OLM set spec.image, and so take the source back; put the template in %s", v1alpha1.AnnotationImage)
 	}
 	host, _, _ := net.SplitHostPort(src.Address)
 	if net.ParseIP(host) != nil || src.Namespace == "" && src.Address != "" {
@@ -159,6 +167,7 @@ func (c *checker) checkDelegation(src *source.Source) {
 	if !slices.ContainsFunc(candidates, func(name string) bool {
 		return catalog.Reaches(src.Address, &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: src.Namespace, Name: name}})
 	}) {
-		c.fail(field.NewPath("spec", "address"), "must be %s, or OLM does not dial the pods", catalog.Address(cmp.Or(src.Namespace, "NAMESPACE"), candidates[0]))
+		c.fail(field.NewPath("spec", "address"), "must be %s, or OLM does not dial the pods",
+			catalog.Address(cmp.Or(src.Namespace, "NAMESPACE"), candidates[0]))
 	}
 }

@@ -97,7 +97,9 @@ func differences(before, after *Source) []Difference {
 		byName[setting.Name] = Difference{Name: setting.Name, Before: setting.Value}
 	}
 	for _, setting := range after.ListSettings() {
-		byName[setting.Name] = Difference{Name: setting.Name, Before: byName[setting.Name].Before, After: setting.Value, Origin: setting.Origin}
+		byName[setting.Name] = Difference{
+			Name: setting.Name, Before: byName[setting.Name].Before, After: setting.Value, Origin: setting.Origin,
+		}
 	}
 	maps.DeleteFunc(byName, func(_ string, d Difference) bool { return bytes.Equal(d.Before, d.After) })
 	return slices.SortedFunc(maps.Values(byName), func(a, b Difference) int { return strings.Compare(a.Name, b.Name) })

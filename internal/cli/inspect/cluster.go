@@ -58,8 +58,8 @@ func Connect(ctx context.Context, server *rest.Config, controllerNamespace strin
 	if apierrors.IsForbidden(c.ConfigErr) {
 		cause = "you may not read"
 	}
-	warn(fmt.Sprintf("%s ConfigMap %s/%s with the controller's settings (see --controller-namespace); assuming the defaults, with --manage=%s",
-		cause, controllerNamespace, cluster.ControllerName, c.Config.Mode))
+	warn(fmt.Sprintf("%s ConfigMap %s/%s with the controller's settings (see --controller-namespace); "+
+		"assuming the defaults, with --manage=%s", cause, controllerNamespace, cluster.ControllerName, c.Config.Mode))
 	return c, nil
 }
 
@@ -69,7 +69,8 @@ const clockSkew = time.Minute
 // CheckController returns an error if no controller seems to serve the namespace.
 func (c *Cluster) CheckController(ctx context.Context, namespace string) error {
 	if apierrors.IsNotFound(c.ConfigErr) {
-		return fmt.Errorf("no controller has run in namespace %s: install one and wait for it to start, or set --controller-namespace", c.controllerNamespace)
+		return fmt.Errorf("no controller has run in namespace %s: "+
+			"install one and wait for it to start, or set --controller-namespace", c.controllerNamespace)
 	}
 	if !c.Config.Watches(namespace) {
 		return fmt.Errorf("the controller does not watch namespace %s, only %v", namespace, c.Config.Namespaces)
@@ -97,7 +98,8 @@ func (c *Cluster) checkLease(ctx context.Context) error {
 		return client.IgnoreNotFound(err)
 	}
 	term := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
-	if ptr.Deref(lease.Spec.HolderIdentity, "") == "" || lease.Spec.RenewTime == nil || time.Since(lease.Spec.RenewTime.Time) > term+clockSkew {
+	if ptr.Deref(lease.Spec.HolderIdentity, "") == "" || lease.Spec.RenewTime == nil ||
+		time.Since(lease.Spec.RenewTime.Time) > term+clockSkew {
 		return fmt.Errorf("%w: nobody holds Lease %s/%s", errStopped, lease.Namespace, lease.Name)
 	}
 	return nil

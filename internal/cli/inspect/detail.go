@@ -58,7 +58,8 @@ func (c *Cluster) Detail(ctx context.Context, key client.ObjectKey) (*Detail, er
 
 func (c *Cluster) events(ctx context.Context, s *Source) ([]Event, error) {
 	var list corev1.EventList
-	if err := c.List(ctx, &list, client.InNamespace(s.Source.Namespace), client.MatchingFields{"involvedObject.uid": string(s.Source.UID)}); apierrors.IsForbidden(err) {
+	about := client.MatchingFields{"involvedObject.uid": string(s.Source.UID)}
+	if err := c.List(ctx, &list, client.InNamespace(s.Source.Namespace), about); apierrors.IsForbidden(err) {
 		c.warn("you may not list events, so none are shown")
 	} else if err != nil {
 		return nil, err

@@ -41,11 +41,13 @@ func (p *planner) apply(ctx context.Context, written *manifest.Object, key clien
 	}
 
 	result := &applied{stored: jsonOf(stored)}
-	patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch(lastApplied(stored), jsonOf(toApply(written.WithNulls, key.Namespace)), result.stored)
+	patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch(
+		lastApplied(stored), jsonOf(toApply(written.WithNulls, key.Namespace)), result.stored)
 	if err != nil {
 		return nil, err
 	}
-	if result.admission, err = p.admissionOf(p.dryRun.Patch(ctx, stored, client.RawPatch(types.MergePatchType, patch))); result.admission.Result == Accepted {
+	result.admission, err = p.admissionOf(p.dryRun.Patch(ctx, stored, client.RawPatch(types.MergePatchType, patch)))
+	if result.admission.Result == Accepted {
 		result.json = jsonOf(stored) // with what admission has changed
 	} else if err == nil {
 		result.json, err = jsonpatch.MergePatch(result.stored, patch)
@@ -79,7 +81,9 @@ func lastApplied(stored *unstructured.Unstructured) []byte {
 		return []byte("{}")
 	}
 	annotations := map[string]string{}
-	for _, key := range []string{v1alpha1.AnnotationConfig, v1alpha1.AnnotationImage, v1alpha1.AnnotationPriorityClass, v1alpha1.AnnotationImageTemplate} {
+	for _, key := range []string{
+		v1alpha1.AnnotationConfig, v1alpha1.AnnotationImage, v1alpha1.AnnotationPriorityClass, v1alpha1.AnnotationImageTemplate,
+	} {
 		if value, has := stored.GetAnnotations()[key]; has {
 			annotations[key] = value
 		}

@@ -6,22 +6,26 @@ import "github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 func Fix(reason v1alpha1.Reason) string {
 	const inConfig = " in the " + v1alpha1.AnnotationConfig + " annotation"
 	return map[v1alpha1.Reason]string{
-		v1alpha1.ReasonInvalidSpec:              "Correct the field. `catalogpod plan -f FILE` tries an edit first.",
-		v1alpha1.ReasonInvalidPolicy:            "Correct the CatalogPodPolicy. `catalogpod check -f FILE` gives the line.",
-		v1alpha1.ReasonPriorityClassNotAllowed:  "Choose a class that the policy allows, or have it added to allowedPriorityClasses.",
-		v1alpha1.ReasonPriorityClassNotFound:    "Create the PriorityClass, or name one that exists.",
-		v1alpha1.ReasonConfigMapUnavailable:     "Create the ConfigMap, and let the controller serve ConfigMap sources.",
-		v1alpha1.ReasonPodRefused:               "Change what admission objects to. `catalogpod plan -f FILE` tries an edit first.",
-		v1alpha1.ReasonObjectRefused:            "Lift the quota or admission rule that refuses the object, or free its name.",
-		v1alpha1.ReasonNoRoom:                   "Make room for one more pod, or set `strategy: Recreate`" + inConfig + " and accept a gap.",
-		v1alpha1.ReasonUnschedulable:            "Change nodeSelector, tolerations, affinity or resources, or add a node. `catalogpod plan -f FILE` counts the nodes that match.",
-		v1alpha1.ReasonImagePullBackOff:         "Correct the image, or add a pull secret to spec.secrets.",
-		v1alpha1.ReasonCrashLoopBackOff:         "Read `kubectl logs --previous POD`, and correct the image or extractContent.",
-		v1alpha1.ReasonOOMKilled:                "Raise the memory limit under `resources`" + inConfig + ", or set a memoryTarget below it.",
-		v1alpha1.ReasonContainerError:           "Read `kubectl describe pod POD`, and correct the image or securityContextConfig.",
-		v1alpha1.ReasonPodFailed:                "Read `kubectl describe pod POD`: the node may lack the resources for it.",
-		v1alpha1.ReasonProgressDeadlineExceeded: "Read `kubectl logs POD`. If the catalog only needs longer, raise `startupTimeout`" + inConfig + ".",
-		v1alpha1.ReasonAddressMismatch:          "Set spec.address to the address in the message.",
-		v1alpha1.ReasonContested:                "Run the controller with --manage=delegated, and adopt the source.",
+		v1alpha1.ReasonInvalidSpec:             "Correct the field. `catalogpod plan -f FILE` tries an edit first.",
+		v1alpha1.ReasonInvalidPolicy:           "Correct the CatalogPodPolicy. `catalogpod check -f FILE` gives the line.",
+		v1alpha1.ReasonPriorityClassNotAllowed: "Choose a class that the policy allows, or have it added to allowedPriorityClasses.",
+		v1alpha1.ReasonPriorityClassNotFound:   "Create the PriorityClass, or name one that exists.",
+		v1alpha1.ReasonConfigMapUnavailable:    "Create the ConfigMap, and let the controller serve ConfigMap sources.",
+		v1alpha1.ReasonPodRefused:              "Change what admission objects to. `catalogpod plan -f FILE` tries an edit first.",
+		v1alpha1.ReasonObjectRefused:           "Lift the quota or admission rule that refuses the object, or free its name.",
+		v1alpha1.ReasonNoRoom: "Make room for one more pod, or set `strategy: Recreate`" + inConfig +
+			" and accept a gap.",
+		v1alpha1.ReasonUnschedulable: "Change nodeSelector, tolerations, affinity or resources, or add a node. " +
+			"`catalogpod plan -f FILE` counts the nodes that match.",
+		v1alpha1.ReasonImagePullBackOff: "Correct the image, or add a pull secret to spec.secrets.",
+		v1alpha1.ReasonCrashLoopBackOff: "Read `kubectl logs --previous POD`, and correct the image or extractContent.",
+		v1alpha1.ReasonOOMKilled: "Raise the memory limit under `resources`" + inConfig +
+			", or set a memoryTarget below it.",
+		v1alpha1.ReasonContainerError: "Read `kubectl describe pod POD`, and correct the image or securityContextConfig.",
+		v1alpha1.ReasonPodFailed:      "Read `kubectl describe pod POD`: the node may lack the resources for it.",
+		v1alpha1.ReasonProgressDeadlineExceeded: "Read `kubectl logs POD`. " +
+			"If the catalog only needs longer, raise `startupTimeout`" + inConfig + ".",
+		v1alpha1.ReasonAddressMismatch: "Set spec.address to the address in the message.",
+		v1alpha1.ReasonContested:       "Run the controller with --manage=delegated, and adopt the source.",
 	}[reason]
 }

@@ -35,7 +35,8 @@ func managerOf(s *catalog.Snapshot) Manager {
 // guessConfig goes by what a controller has written, which is better evidence than its default flags.
 func guessConfig(s *catalog.Snapshot) *catalog.Config {
 	config := *s.Config
-	if ready := meta.FindStatusCondition(s.Stored.Conditions, v1alpha1.ConditionReady); ready != nil && catalog.HasConditions(s.Stored.Conditions) {
+	ready := meta.FindStatusCondition(s.Stored.Conditions, v1alpha1.ConditionReady)
+	if ready != nil && catalog.HasConditions(s.Stored.Conditions) {
 		if config.Mode = catalog.ModeAll; ready.Reason == string(v1alpha1.ReasonHandingBack) {
 			config.Mode = catalog.ModeDelegated
 		}

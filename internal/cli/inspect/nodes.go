@@ -42,7 +42,8 @@ func (n *nodes) fit(pod *corev1.Pod) *Fit {
 	repels := func(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
 	for i := range n.Items {
 		selected, _ := affinity.Match(&n.Items[i]) // an invalid term matches nothing, and admission says why
-		_, tainted := scheduling.FindMatchingUntoleratedTaint(logr.Discard(), n.Items[i].Spec.Taints, pod.Spec.Tolerations, repels, true)
+		_, tainted := scheduling.FindMatchingUntoleratedTaint(
+			logr.Discard(), n.Items[i].Spec.Taints, pod.Spec.Tolerations, repels, true)
 		switch {
 		case !selected:
 			fit.Unselected++

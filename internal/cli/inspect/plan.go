@@ -146,7 +146,8 @@ func (p *planner) otherSources(ctx context.Context, namespace string) ([]source.
 	var list source.ObjectList
 	err := p.view.List(ctx, &list)
 	if apierrors.IsForbidden(err) {
-		p.warn("you may not list sources in every namespace, so of those outside the files only the ones in " + namespace + " are shown")
+		p.warn("you may not list sources in every namespace, " +
+			"so of those outside the files only the ones in " + namespace + " are shown")
 		err = p.view.List(ctx, &list, client.InNamespace(namespace))
 	}
 	return list.Items, err

@@ -30,7 +30,8 @@ func Objects(set *manifest.Set, kubernetes *version.Version) ([]client.Object, e
 		object.UID, object.DeletionTimestamp = noUID, nil
 		s := catalog.NewSnapshot(object, &config, time.Now())
 		if kubernetes == nil && s.Source.Content.HasVariables() {
-			return nil, written.From.Errorf(s.Source.ImageField.String(), "the image depends on the version of Kubernetes: give --kube-version")
+			return nil, written.From.Errorf(s.Source.ImageField.String(),
+				"the image depends on the version of Kubernetes: give --kube-version")
 		}
 		s.KubernetesVersion, s.ConfigMap = kubernetes, &metav1.ObjectMeta{}
 		set.Suppose(s.Source, &s.Facts)

@@ -54,7 +54,9 @@ func (s *Source) summary(verdict Verdict) Summary {
 }
 
 // byOwner lists the sources' pods and Services. complete is false if the user may not.
-func (c *Cluster) byOwner(ctx context.Context, namespace string) (owned map[types.UID][]catalog.Object, complete bool, err error) {
+func (c *Cluster) byOwner(
+	ctx context.Context, namespace string,
+) (owned map[types.UID][]catalog.Object, complete bool, err error) {
 	owned, complete = map[types.UID][]catalog.Object{}, true
 	for _, part := range []struct {
 		list           client.ObjectList

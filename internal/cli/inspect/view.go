@@ -45,8 +45,11 @@ const (
 // exact says whether we know all that the controller does about a source, and so reach its hashes.
 // The classes bear on a hash only through a tier, whose value starts from the default class's.
 func (v *View) exact(s *catalog.Snapshot) bool {
-	tiered := slices.ContainsFunc(s.SelectingPolicies(), func(p *v1alpha1.CatalogPodPolicy) bool { return p.Spec.PriorityTiers != nil })
-	return v.ConfigErr == nil && !v.unread[thePolicies] && !v.unread[aNamespace+s.Source.Namespace] && (!v.unread[theClasses] || !tiered)
+	tiered := slices.ContainsFunc(s.SelectingPolicies(), func(p *v1alpha1.CatalogPodPolicy) bool {
+		return p.Spec.PriorityTiers != nil
+	})
+	return v.ConfigErr == nil && !v.unread[thePolicies] && !v.unread[aNamespace+s.Source.Namespace] &&
+		(!v.unread[theClasses] || !tiered)
 }
 
 // sharedReader remembers cluster-scoped objects, and does without those that the user may not read.

@@ -192,7 +192,9 @@ func (f *File) collect(value any, node *yamlv3.Node, apiVersion, kind string) {
 		}
 		withNulls := runtime.DeepCopyJSON(value)
 		dropNulls(value)
-		f.Objects = append(f.Objects, &Object{File: f, APIVersion: apiVersion, Kind: kind, Value: value, WithNulls: withNulls, node: node})
+		f.Objects = append(f.Objects, &Object{
+			File: f, APIVersion: apiVersion, Kind: kind, Value: value, WithNulls: withNulls, node: node,
+		})
 	}
 }
 

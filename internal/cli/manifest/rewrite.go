@@ -37,7 +37,8 @@ func (f *File) Rewrite(changes map[*Object]Change, warn func(string)) (string, e
 	reread := Parse(f.Name, []byte(result))
 	for i, object := range f.Objects {
 		if len(reread.Objects) != len(f.Objects) || !reflect.DeepEqual(reread.Objects[i].Value, changes[object].applyTo(object.Value)) {
-			return "", object.Errorf("", "cannot be rewritten as it is laid out: write metadata and spec without YAML anchors and merges, or make the edit by hand")
+			return "", object.Errorf("", "cannot be rewritten as it is laid out: "+
+				"write metadata and spec without YAML anchors and merges, or make the edit by hand")
 		}
 	}
 	if f.crlf {

@@ -88,7 +88,8 @@ func (s *Set) Suppose(src *source.Source, facts *catalog.Facts) {
 	facts.NamespaceLabels = labels
 
 	for _, configMap := range s.ConfigMaps {
-		if c := configMap.Object; facts.ConfigMap == nil && c.Name == src.Content.ConfigMap && cmp.Or(c.Namespace, src.Namespace) == src.Namespace {
+		c := configMap.Object
+		if facts.ConfigMap == nil && c.Name == src.Content.ConfigMap && cmp.Or(c.Namespace, src.Namespace) == src.Namespace {
 			facts.ConfigMap = &c.ObjectMeta
 		}
 	}

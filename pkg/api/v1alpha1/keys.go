@@ -7,7 +7,7 @@ const KeyPrefix = "catalogpod.dev/"
 const (
 	// AnnotationConfig holds a Config as YAML.
 	AnnotationConfig = KeyPrefix + "config"
-	// AnnotationImage is the catalog image of a delegated source.
+	// AnnotationImage is the catalog image of an adopted source.
 	AnnotationImage = KeyPrefix + "image"
 	// AnnotationRestartedAt replaces the pods whenever its value changes.
 	AnnotationRestartedAt = KeyPrefix + "restarted-at"
