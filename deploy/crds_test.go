@@ -51,7 +51,8 @@ func TestOLMsCRDIsCreatedOnlyWhereItIsMissing(t *testing.T) {
 		"left by OLM":        {"manage: all", true, absent},
 	} {
 		t.Run(name, func(t *testing.T) {
-			objects := render(t, tc.values, "--dry-run=server", "--disable-openapi-validation", "--kube-apiserver="+startAPIServer(t, tc.exists))
+			objects := render(t, tc.values, "--dry-run=server", "--disable-openapi-validation",
+				"--kube-apiserver="+startAPIServer(t, tc.exists))
 			NewWithT(t).Expect(all[crd](objects)).To(tc.want)
 		})
 	}

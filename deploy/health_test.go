@@ -21,9 +21,11 @@ import (
 func TestGitOpsHealthChecks(t *testing.T) {
 	reported := func(written, resolved string, reason v1alpha1.Reason) *catalog.Report {
 		src := &source.Source{Content: source.Content{Image: written}}
-		return &catalog.Report{Reason: reason, Message: "words", Subject: catalog.Subject(src, &source.Content{Image: resolved}, "0123")}
+		subject := catalog.Subject(src, &source.Content{Image: resolved}, "0123")
+		return &catalog.Report{Reason: reason, Message: "words", Subject: subject}
 	}
-	rolledOut, stalled := reported("r/c:v10", "r/c:v10", v1alpha1.ReasonRolledOut), reported("r/c:v10", "r/c:v10", v1alpha1.ReasonUnschedulable)
+	rolledOut := reported("r/c:v10", "r/c:v10", v1alpha1.ReasonRolledOut)
+	stalled := reported("r/c:v10", "r/c:v10", v1alpha1.ReasonUnschedulable)
 	const template = "r/c:v1.{kube_minor_version}"
 
 	for name, c := range map[string]struct {
@@ -32,11 +34,13 @@ func TestGitOpsHealthChecks(t *testing.T) {
 		generationsBehind                 int64
 		want                              string
 	}{
-		"rolled out":                      {annotation: "r/c:v10", report: rolledOut, want: "Healthy"},
-		"rolled out from a template":      {annotation: template, report: reported(template, "r/c:v1.37", v1alpha1.ReasonRolledOut), want: "Healthy"},
-		"rolled out from spec.image":      {specImage: "r/c:v10", report: rolledOut, want: "Healthy"},
-		"an annotation that is ignored":   {annotation: "r/c:v2", specImage: "r/c:v10", report: rolledOut, want: "Healthy"},
-		"rolling out":                     {annotation: "r/c:v10", report: reported("r/c:v10", "r/c:v10", v1alpha1.ReasonRollingOut), want: "Progressing"},
+		"rolled out": {annotation: "r/c:v10", report: rolledOut, want: "Healthy"},
+		"rolled out from a template": {annotation: template,
+			report: reported(template, "r/c:v1.37", v1alpha1.ReasonRolledOut), want: "Healthy"},
+		"rolled out from spec.image":    {specImage: "r/c:v10", report: rolledOut, want: "Healthy"},
+		"an annotation that is ignored": {annotation: "r/c:v2", specImage: "r/c:v10", report: rolledOut, want: "Healthy"},
+		"rolling out": {annotation: "r/c:v10",
+			report: reported("r/c:v10", "r/c:v10", v1alpha1.ReasonRollingOut), want: "Progressing"},
 		"a new image, not yet reported":   {annotation: "r/c:v2", report: rolledOut, want: "Progressing"},
 		"a new image that is a prefix":    {annotation: "r/c:v1", report: rolledOut, want: "Progressing"},
 		"a new spec, not yet reported":    {annotation: "r/c:v10", report: rolledOut, generationsBehind: 1, want: "Progressing"},
@@ -44,9 +48,10 @@ func TestGitOpsHealthChecks(t *testing.T) {
 		"stalled":                         {annotation: "r/c:v10", report: stalled, want: "Degraded"},
 		"stalled, but the image is fixed": {annotation: "r/c:v2", report: stalled, want: "Progressing"},
 		"stalled, but the spec is fixed":  {annotation: "r/c:v10", report: stalled, generationsBehind: 1, want: "Progressing"},
-		"invalid":                         {annotation: "r/c v2", report: &catalog.Report{Reason: v1alpha1.ReasonInvalidSpec, Message: "words"}, want: "Degraded"},
-		"OLM's, connected":                {specImage: "r/c:v1", connection: "READY", want: "Healthy"},
-		"OLM's, connecting":               {specImage: "r/c:v1", connection: "CONNECTING", want: "Progressing"},
+		"invalid": {annotation: "r/c v2",
+			report: &catalog.Report{Reason: v1alpha1.ReasonInvalidSpec, Message: "words"}, want: "Degraded"},
+		"OLM's, connected":  {specImage: "r/c:v1", connection: "READY", want: "Healthy"},
+		"OLM's, connecting": {specImage: "r/c:v1", connection: "CONNECTING", want: "Progressing"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)

@@ -105,8 +105,9 @@ func TestTheControllerHasExactlyTheRightsItNeeds(t *testing.T) {
 		"rbac: {pullSecrets: true}":          slices.Concat(usual, in("cluster", "secrets: get")),
 		"rbac: {configMapSources: true}":     slices.Concat(usual, in("cluster", toServeConfigMaps...)),
 		"rbac: {watchPriorityClasses: true}": slices.Concat(usual, in("cluster", "priorityclasses.scheduling.k8s.io: list watch")),
-		"rbac: {priorityTiers: true}":        slices.Concat(usual, in("cluster", "priorityclasses.scheduling.k8s.io: list watch create delete")),
-		"namespaces: [a, b]":                 slices.Concat(always, toGuardMetrics, in("a", toServe...), in("b", toServe...)),
+		"rbac: {priorityTiers: true}": slices.Concat(usual,
+			in("cluster", "priorityclasses.scheduling.k8s.io: list watch create delete")),
+		"namespaces: [a, b]": slices.Concat(always, toGuardMetrics, in("a", toServe...), in("b", toServe...)),
 		"{namespaces: [a], rbac: {pullSecrets: true, configMapSources: true}}": slices.Concat(
 			always, toGuardMetrics, in("a", toServe...), in("a", toServeConfigMaps...), in("a", "secrets: get")),
 	} {

@@ -106,7 +106,9 @@ func (f *baselineClient) serve(ctx context.Context, object *source.Object) error
 
 	creations := []client.Object{pod}
 	if src.Generation == 1 {
-		creations = []client.Object{first(src, catalog.NetworkPolicy(src)), first(src, catalog.ServiceAccount(src, src.Kind)), service, pod}
+		creations = []client.Object{
+			first(src, catalog.NetworkPolicy(src)), first(src, catalog.ServiceAccount(src, src.Kind)), service, pod,
+		}
 	}
 	ready := make(chan struct{})
 	f.awaited.Store(pod.Name, ready)
@@ -138,7 +140,9 @@ func (f *baselineClient) create(ctx context.Context, creations []client.Object) 
 	return nil
 }
 
-func (f *baselineClient) reportReady(ctx context.Context, object *source.Object, snapshot *catalog.Snapshot, subject string) error {
+func (f *baselineClient) reportReady(
+	ctx context.Context, object *source.Object, snapshot *catalog.Snapshot, subject string,
+) error {
 	report := catalog.Report{Reason: v1alpha1.ReasonRolledOut, Subject: subject, Serving: true}
 	patch, err := cluster.StatusPatch(object, report.Fields(snapshot))
 	if err != nil {

@@ -45,10 +45,12 @@ func watchTimeline(ctx context.Context, config *rest.Config) (*timeline, error) 
 		return nil, err
 	}
 	t := &timeline{began: time.Now(), printed: map[string]string{}, pods: map[string]*corev1.Pod{}}
-	if t.podWatch, err = cluster.Watch(ctx, &corev1.PodList{}, client.MatchingLabels{v1alpha1.LabelOLMSource: sourceName}); err != nil {
+	t.podWatch, err = cluster.Watch(ctx, &corev1.PodList{}, client.MatchingLabels{v1alpha1.LabelOLMSource: sourceName})
+	if err != nil {
 		return nil, err
 	}
-	if t.sourceWatch, err = cluster.Watch(ctx, &operatorsv1alpha1.CatalogSourceList{}, client.MatchingFields{"metadata.name": sourceName}); err != nil {
+	if t.sourceWatch, err = cluster.Watch(ctx, &operatorsv1alpha1.CatalogSourceList{},
+		client.MatchingFields{"metadata.name": sourceName}); err != nil {
 		return nil, err
 	}
 	return t, nil

@@ -30,7 +30,8 @@ import (
 func release(t *testing.T, args ...string) string {
 	t.Helper()
 	var stdout strings.Builder
-	args = append(args, "-package=./testdata/version", "-license=../../LICENSE", "-version=v1.2.3", "-ldflags=-X main.version=v1.2.3")
+	args = append(args, "-package=./testdata/version", "-license=../../LICENSE",
+		"-version=v1.2.3", "-ldflags=-X main.version=v1.2.3")
 	NewWithT(t).Expect(run(t.Context(), args, &stdout)).To(Succeed())
 	return strings.TrimSpace(stdout.String())
 }
@@ -88,7 +89,8 @@ func TestDistWritesArchivesAndChecksums(t *testing.T) {
 	file := fmt.Sprintf("catalogpod_v1.2.3_%s_%s.tar.gz", runtime.GOOS, runtime.GOARCH)
 	archive, err := os.ReadFile(filepath.Join(dir, file))
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(os.ReadFile(filepath.Join(dir, "checksums.txt"))).To(BeEquivalentTo(fmt.Sprintf("%x  %s\n", sha256.Sum256(archive), file)))
+	g.Expect(os.ReadFile(filepath.Join(dir, "checksums.txt"))).
+		To(BeEquivalentTo(fmt.Sprintf("%x  %s\n", sha256.Sum256(archive), file)))
 	unzipped, err := gzip.NewReader(bytes.NewReader(archive))
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(runFromTar(t, unzipped)).To(Equal("v1.2.3"))

@@ -59,7 +59,8 @@ var stagesTemplate string
 
 func (s *Sandbox) startKubelets(context.Context) error {
 	var stages bytes.Buffer
-	if err := template.Must(template.New("stages").Delims("[[", "]]").Parse(stagesTemplate)).Execute(&stages, podStages); err != nil {
+	parsed := template.Must(template.New("stages").Delims("[[", "]]").Parse(stagesTemplate))
+	if err := parsed.Execute(&stages, podStages); err != nil {
 		return err
 	}
 	config := s.path("stages.yaml")

@@ -90,7 +90,8 @@ func LoseNode(ctx context.Context, cluster kubernetes.Interface, name string) er
 	notReady := fmt.Appendf(nil, `{"status": {"conditions": [{"type": "Ready", "status": "False", "lastTransitionTime": %q}]}}`, now)
 	var errs []error
 	for _, pod := range pods.Items {
-		_, err := cluster.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.StrategicMergePatchType, notReady, metav1.PatchOptions{}, "status")
+		_, err := cluster.CoreV1().Pods(pod.Namespace).
+			Patch(ctx, pod.Name, types.StrategicMergePatchType, notReady, metav1.PatchOptions{}, "status")
 		errs = append(errs, client.IgnoreNotFound(err))
 	}
 	return errors.Join(errs...)

@@ -41,7 +41,8 @@ func TestAdoptThenRelease(t *testing.T) {
 	for name, c := range map[string]struct{ before, adopted, released string }{
 		"an image": {object(``, `"image": "r:1"`), object(`"catalogpod.dev/image": "r:1"`, address), object(``, `"image": "r:1"`)},
 		"a template": {
-			object(template, `"image": "r:old"`), object(`"catalogpod.dev/image": "r:{kube_minor_version}"`, address), object(template, `"image": "r:33"`),
+			object(template, `"image": "r:old"`), object(`"catalogpod.dev/image": "r:{kube_minor_version}"`, address),
+			object(template, `"image": "r:33"`),
 		},
 		"a template with no variables": {
 			object(`"olm.catalogImageTemplate": "r:2"`, `"image": "r:1"`),
@@ -71,7 +72,8 @@ func TestAdoptThenRelease(t *testing.T) {
 
 func TestReleaseKeepsTheAddressOfAServiceThatOLMWouldNotFind(t *testing.T) {
 	g := NewWithT(t)
-	edit, err := Release(decoded(g, object(`"catalogpod.dev/image": "r:1"`, `"address": "cat-1.demo.svc:50051"`)), service("cat-1"), kubernetes)
+	adopted := decoded(g, object(`"catalogpod.dev/image": "r:1"`, `"address": "cat-1.demo.svc:50051"`))
+	edit, err := Release(adopted, service("cat-1"), kubernetes)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(edit.Spec).NotTo(HaveKey("address"))
 	g.Expect(edit.Warnings).To(ConsistOf(ContainSubstring("spec.address stays")))

@@ -62,7 +62,8 @@ func TestRefusalsSayWhatToChange(t *testing.T) {
 		{"no", "PodRefused", ""},
 	} {
 		got := PodRefusal(errors.New(c.message+strings.Repeat(" and so on", 500)), "gold")
-		if string(got.Reason) != c.reason || !strings.HasPrefix(got.Message, c.message) || !strings.Contains(got.Message, c.advice) || len(got.Message) > 1024 {
+		if string(got.Reason) != c.reason || !strings.HasPrefix(got.Message, c.message) ||
+			!strings.Contains(got.Message, c.advice) || len(got.Message) > 1024 {
 			t.Errorf("%s: got %v", c.message, got)
 		}
 	}

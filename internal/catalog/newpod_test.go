@@ -28,9 +28,11 @@ func create(t *testing.T, spec, config string, creation rollout.Creation) *corev
 }
 
 func TestTheStampsFormatNeverChanges(t *testing.T) {
-	const want = `{"number":7,"content":5,"failures":2,"standsInFor":"b","inputs":"i","turn":true,"avoids":["node"],"secrets":["a","b"]}`
+	const want = `{"number":7,"content":5,"failures":2,"standsInFor":"b","inputs":"i","turn":true,` +
+		`"avoids":["node"],"secrets":["a","b"]}`
 	stamp := rollout.Stamp{
-		Number: 7, Content: 5, Failures: 2, StalledHash: "b", Inputs: "i", Slot: true, Avoids: []string{"node"}, Secrets: []string{"a", "b"},
+		Number: 7, Content: 5, Failures: 2, StalledHash: "b", Inputs: "i", Slot: true,
+		Avoids: []string{"node"}, Secrets: []string{"a", "b"},
 	}
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"catalogpod.dev/stamp": want}}}
 	if got, _ := json.Marshal(stamp); string(got) != want || !reflect.DeepEqual(StampOf(pod), stamp) {
@@ -44,7 +46,8 @@ func TestAPodGetsItsServiceAccountsSecretsToo(t *testing.T) {
 	account.ImagePullSecrets = []corev1.LocalObjectReference{{Name: "a"}, {Name: "b"}}
 	pod := w.newPod(rollout.Creation{})
 	got := pod.Spec.ImagePullSecrets
-	if !slices.Equal(got, []corev1.LocalObjectReference{{Name: "b"}, {Name: "a"}}) || !slices.Equal(StampOf(pod).Secrets, []string{"a", "b"}) {
+	if !slices.Equal(got, []corev1.LocalObjectReference{{Name: "b"}, {Name: "a"}}) ||
+		!slices.Equal(StampOf(pod).Secrets, []string{"a", "b"}) {
 		t.Errorf("got the pull secrets %v, and %+v", got, StampOf(pod))
 	}
 }
@@ -112,7 +115,8 @@ func TestReplicasSpreadUnlessToldOtherwise(t *testing.T) {
 
 func TestAvoidingNodesOnlyNarrowsTheChoice(t *testing.T) {
 	terms := func(terms string) string {
-		return "grpcPodConfig: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [" + terms + "]}}}}"
+		return "grpcPodConfig: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
+			"{nodeSelectorTerms: [" + terms + "]}}}}"
 	}
 	on := func(node string) string {
 		return "{matchExpressions: [{key: is, operator: In, values: [" + node + "]}]},"
@@ -122,9 +126,11 @@ func TestAvoidingNodesOnlyNarrowsTheChoice(t *testing.T) {
 		terms(on("a") + on("b") + on("c")): {"c"},
 		terms("{}"):                        nil,
 	} {
-		required := nodeaffinity.GetRequiredNodeAffinity(create(t, spec, "", rollout.Creation{Stamp: rollout.Stamp{Avoids: []string{"a", "b"}}}))
+		pod := create(t, spec, "", rollout.Creation{Stamp: rollout.Stamp{Avoids: []string{"a", "b"}}})
+		required := nodeaffinity.GetRequiredNodeAffinity(pod)
 		got := slices.DeleteFunc([]string{"a", "b", "c", "d"}, func(name string) bool {
-			fits, _ := required.Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels.Set{"is": name, corev1.LabelOSStable: "linux"}}})
+			node := metav1.ObjectMeta{Name: name, Labels: labels.Set{"is": name, corev1.LabelOSStable: "linux"}}
+			fits, _ := required.Match(&corev1.Node{ObjectMeta: node})
 			return !fits
 		})
 		if !slices.Equal(got, want) {

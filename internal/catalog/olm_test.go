@@ -17,7 +17,9 @@ import (
 )
 
 func TestOLMWouldKeepAnAdoptedSourcesService(t *testing.T) {
-	for name, kind := range map[string]source.Kind{"cat": source.KindImage, "cat-1.2": source.KindImage, "1st": source.KindImage, "bundles": source.KindConfigMap} {
+	for name, kind := range map[string]source.Kind{
+		"cat": source.KindImage, "cat-1.2": source.KindImage, "1st": source.KindImage, "bundles": source.KindConfigMap,
+	} {
 		src := testutil.Source(t, "image: null", v1alpha1.AnnotationImage, "catalog")
 		src.Name, src.Kind = name, kind
 		olms := corev1.ServiceSpec{ // OLM does not export the method that makes this
@@ -30,7 +32,8 @@ func TestOLMWouldKeepAnAdoptedSourcesService(t *testing.T) {
 		want, err := hashutil.DeepHashObject(&olms)
 		ours := (&Snapshot{Source: src, Stored: &olm.CatalogSourceStatus{}}).ServiceOrNext(nil)
 		service := returnedService(src).Mutated(ours).(*corev1.Service)
-		if got := service.Labels[reconciler.ServiceHashLabelKey]; got != want || !equality.Semantic.DeepEqual(service.Spec.Selector, olms.Selector) {
+		got := service.Labels[reconciler.ServiceHashLabelKey]
+		if got != want || !equality.Semantic.DeepEqual(service.Spec.Selector, olms.Selector) {
 			t.Errorf("%s: got %s and %v, want %s and %v (%v)", name, got, service.Spec.Selector, want, olms.Selector, err)
 		}
 	}
@@ -42,7 +45,8 @@ func TestOLMWouldKeepTheUnpackPolicy(t *testing.T) {
 	resource := unpackPolicy(src)
 	got := resource.New(src, resource.Names[0]).(*networkingv1.NetworkPolicy)
 	// OLM wants the same spec, and at least its own labels.
-	if got.Name != want.Name || !equality.Semantic.DeepEqual(want.Spec, got.Spec) || !equality.Semantic.DeepDerivative(want.Labels, got.Labels) {
+	if got.Name != want.Name || !equality.Semantic.DeepEqual(want.Spec, got.Spec) ||
+		!equality.Semantic.DeepDerivative(want.Labels, got.Labels) {
 		t.Errorf("\n got %v\nwant %v", got, want)
 	}
 	if !IsOwned(src, want) {

@@ -33,9 +33,11 @@ type given struct {
 func (g given) see(t *testing.T) rollout.Pod {
 	t.Helper()
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: "p", CreationTimestamp: metav1.NewTime(created), Annotations: map[string]string{"catalogpod.dev/stamp": g.stamp}},
-		Spec:       corev1.PodSpec{NodeName: g.node},
-		Status:     testutil.YAML[corev1.PodStatus](t, g.status),
+		ObjectMeta: metav1.ObjectMeta{
+			Name: "p", CreationTimestamp: metav1.NewTime(created), Annotations: map[string]string{"catalogpod.dev/stamp": g.stamp},
+		},
+		Spec:   corev1.PodSpec{NodeName: g.node},
+		Status: testutil.YAML[corev1.PodStatus](t, g.status),
 	}
 	nodes := map[string]NodeState{"healthy": NodeHealthy, "draining": NodeDraining, "lost": NodeLost}
 	g.around.Node, g.around.Now = func(name string) NodeState { return nodes[name] }, created.Add(g.age)
@@ -73,7 +75,9 @@ func TestPodStates(t *testing.T) {
 	} {
 		pod := c.see(t)
 		var states []string
-		for state, is := range map[string]bool{"ready": pod.Ready, "finished": pod.Finished, "lost": pod.Lost, "leaving": pod.Leaving, "hampered": pod.Hampered} {
+		for state, is := range map[string]bool{
+			"ready": pod.Ready, "finished": pod.Finished, "lost": pod.Lost, "leaving": pod.Leaving, "hampered": pod.Hampered,
+		} {
 			if is {
 				states = append(states, state)
 			}
@@ -86,7 +90,8 @@ func TestPodStates(t *testing.T) {
 
 func TestProblems(t *testing.T) {
 	server := func(fields string) string { return "containerStatuses: [{name: server, image: img, " + fields + "}]" }
-	const crashed, crashLoop = "{terminated: {exitCode: 1, message: \"stale\\ncache\"}}", "state: {waiting: {reason: CrashLoopBackOff}}, "
+	const crashed = "{terminated: {exitCode: 1, message: \"stale\\ncache\"}}"
+	const crashLoop = "state: {waiting: {reason: CrashLoopBackOff}}, "
 	const crashing = "CrashLoopBackOff: pod p keeps crashing: server exited with code 1: stale cache"
 	const pulling = "ImagePullBackOff: pod p cannot pull img: not found"
 	for _, c := range [][2]string{
@@ -95,7 +100,8 @@ func TestProblems(t *testing.T) {
 		{noNodeFits + ", nominatedNodeName: a", ""},
 		{strings.Replace(noNodeFits, "no node fits", "pod anti-affinity", 1), "NoRoom: pod p cannot be scheduled: pod anti-affinity"},
 		{server("state: {waiting: {reason: ContainerCreating}}"), ""},
-		{server("state: {waiting: {reason: CreateContainerConfigError, message: root}}"), "ContainerError: pod p cannot start server: CreateContainerConfigError: root"},
+		{server("state: {waiting: {reason: CreateContainerConfigError, message: root}}"),
+			"ContainerError: pod p cannot start server: CreateContainerConfigError: root"},
 		{server("lastState: {terminated: {exitCode: 137, reason: OOMKilled}}"), "OOMKilled: pod p was OOMKilled in server"},
 		{server("restartCount: 1, lastState: " + crashed), ""},
 		{server("restartCount: 9, started: true, state: {running: {}}, lastState: " + crashed), ""},
@@ -103,7 +109,8 @@ func TestProblems(t *testing.T) {
 		// Each turn of a cycle reads the same, so the source's status is written once.
 		{cannotPull, pulling},
 		{strings.Replace(cannotPull, "container", "initContainer", 1), pulling},
-		{server(`state: {waiting: {reason: ImagePullBackOff, message: 'Back-off pulling image "img": ErrImagePull: not found'}}`), pulling},
+		{server(`state: {waiting: {reason: ImagePullBackOff, message: 'Back-off pulling image "img": ` +
+			`ErrImagePull: not found'}}`), pulling},
 		{server(crashLoop + "lastState: " + crashed), crashing},
 		{server("restartCount: 2, state: {running: {}}, lastState: " + crashed), crashing},
 		{server("restartCount: 2, state: " + crashed), crashing},
@@ -133,10 +140,12 @@ func TestTheDeadlineRunsFromTheLastTimeReady(t *testing.T) {
 func TestTheImageIsTheCatalogs(t *testing.T) {
 	catalog, other := "sha256:"+strings.Repeat("c", 64), "sha256:"+strings.Repeat("0", 64)
 	ran := func(name, digest string) string { return "{name: " + name + ", imageID: 'mirror@" + digest + "'}" }
+	serverRanOther := "containerStatuses: [" + ran("registry-server", other) + "], "
 	for status, want := range map[string]string{
-		"containerStatuses: [" + ran("sidecar", other) + ", " + ran("registry-server", catalog) + "]":                                  catalog,
-		"containerStatuses: [" + ran("registry-server", other) + "], initContainerStatuses: [" + ran("extract-content", catalog) + "]": catalog,
-		"containerStatuses: [" + ran("registry-server", other) + "], initContainerStatuses: [{name: extract-content}]":                 "",
+		"containerStatuses: [" + ran("sidecar", other) + ", " + ran("registry-server", catalog) + "]": catalog,
+
+		serverRanOther + "initContainerStatuses: [" + ran("extract-content", catalog) + "]": catalog,
+		serverRanOther + "initContainerStatuses: [{name: extract-content}]":                 "",
 	} {
 		if got := (given{status: status}).see(t).Image; got != want {
 			t.Errorf("%s: got %q", status, got)
@@ -145,7 +154,9 @@ func TestTheImageIsTheCatalogs(t *testing.T) {
 }
 
 func TestADamagedStampIsEmpty(t *testing.T) {
-	for _, stamp := range []string{"", "{", `{"number":3,"turn":"yes"}`, `{"number":9223372036854775807}`, `{"number":1,"content":2}`} {
+	for _, stamp := range []string{
+		"", "{", `{"number":3,"turn":"yes"}`, `{"number":9223372036854775807}`, `{"number":1,"content":2}`,
+	} {
 		if got := (given{stamp: stamp}).see(t).Stamp; !reflect.DeepEqual(got, rollout.Stamp{}) {
 			t.Errorf("%s: got %+v", stamp, got)
 		}

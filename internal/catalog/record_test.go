@@ -14,8 +14,9 @@ import (
 )
 
 // stored is in clusters, so later releases must go on reading it.
-const stored = `{"version":1,"inputs":"7e9e7120bd54fe28","image":"registry.test/catalog:v1","secrets":["pull"],"nodeSelector":{},` +
-	`"priorityClassName":"p-medium-100","securityContextConfig":"legacy","memoryTarget":"1G","replicas":2,"strategy":"Surge","startupTimeout":"10m"}`
+const stored = `{"version":1,"inputs":"7e9e7120bd54fe28","image":"registry.test/catalog:v1","secrets":["pull"],` +
+	`"nodeSelector":{},"priorityClassName":"p-medium-100","securityContextConfig":"legacy","memoryTarget":"1G","replicas":2,` +
+	`"strategy":"Surge","startupTimeout":"10m"}`
 
 func under(t *testing.T, policy string) []v1alpha1.CatalogPodPolicy {
 	return []v1alpha1.CatalogPodPolicy{testutil.Policy(t, "p", policy)}
@@ -96,7 +97,8 @@ func TestWhatChangedAndWhoseChangeItWas(t *testing.T) {
 		src          *source.Source
 		policy, want string
 	}{
-		{testutil.Source(t, "priority: 1", v1alpha1.AnnotationConfig, "{replicas: 2, strategy: Recreate, progressDeadline: 1m}"), "", "[] own=false"},
+		{testutil.Source(t, "priority: 1", v1alpha1.AnnotationConfig, "{replicas: 2, strategy: Recreate, progressDeadline: 1m}"),
+			"", "[] own=false"},
 		{testutil.Source(t, ""), "defaults: {priorityClassName: '', tolerations: []}", "[] own=false"},
 		{testutil.Source(t, ""), "defaults: {nodeSelector: {}}", "[nodeSelector] own=false"},
 		{testutil.Source(t, "image: b, grpcPodConfig: {tolerations: [{key: a}]}"), "", "[image tolerations] own=true"},
@@ -112,8 +114,10 @@ func TestWhatChangedAndWhoseChangeItWas(t *testing.T) {
 
 var examples = []string{
 	stored,
-	`{"version":1,"inputs":"a","configMapVersion":"7","configMap":"m","extractContent":{"catalogDir":"/a"},"tolerations":[{"key":"a"}],"affinity":{}}`,
-	`{"version":1,"image":"a","priorityClassName":"gold","resources":{"limits":{"cpu":1}},"topologySpreadConstraints":[{"maxSkew":1}]}`,
+	`{"version":1,"inputs":"a","configMapVersion":"7","configMap":"m","extractContent":{"catalogDir":"/a"},` +
+		`"tolerations":[{"key":"a"}],"affinity":{}}`,
+	`{"version":1,"image":"a","priorityClassName":"gold","resources":{"limits":{"cpu":1}},` +
+		`"topologySpreadConstraints":[{"maxSkew":1}]}`,
 }
 
 func FuzzParse(f *testing.F) {

@@ -25,7 +25,8 @@ func fields(t *testing.T, r Report, stored *olm.CatalogSourceStatus, now time.Ti
 	} else if r.Warnings != nil {
 		w.edit("updateStrategy: {registryPoll: {interval: soon}}")
 	}
-	w.Stored, w.Now, w.Source.Generation, w.ConfigMap = stored, now, 3, &metav1.ObjectMeta{Name: "m", UID: "uid", ResourceVersion: "1"}
+	w.Stored, w.Now, w.Source.Generation = stored, now, 3
+	w.ConfigMap = &metav1.ObjectMeta{Name: "m", UID: "uid", ResourceVersion: "1"}
 	return r.Fields(w.Snapshot)
 }
 

@@ -39,8 +39,9 @@ func TestMutatingAServiceKeepsWhatOthersSet(t *testing.T) {
 	for before, after := range map[string]string{
 		"clusterIP: 10.0.0.1, selector: {a: b}, publishNotReadyAddresses: true": "clusterIP: 10.0.0.1, ports: [{" + port + "}]",
 		"type: ExternalName, externalName: a.test":                              "type: ClusterIP, ports: [{" + port + "}]",
-		"type: NodePort, ports: [{port: 1, nodePort: 30001}]":                   "type: NodePort, ports: [{" + port + ", nodePort: 30001}]",
-		"ports: [{name: a, port: 1}, {name: grpc}, {name: b, port: 50051}]":     "ports: [{name: a, port: 1}, {" + port + "}]",
+
+		"type: NodePort, ports: [{port: 1, nodePort: 30001}]":               "type: NodePort, ports: [{" + port + ", nodePort: 30001}]",
+		"ports: [{name: a, port: 1}, {name: grpc}, {name: b, port: 50051}]": "ports: [{name: a, port: 1}, {" + port + "}]",
 	} {
 		service := &corev1.Service{Spec: testutil.YAML[corev1.ServiceSpec](t, before)}
 		w := newWorld(t, ModeAll, "")
@@ -57,7 +58,8 @@ func TestReaches(t *testing.T) {
 	service := testutil.YAML[corev1.Service](t, "metadata: {name: cat, namespace: demo}, spec: {clusterIPs: ['fd00::1']}")
 	for address, want := range map[string]bool{
 		Address("demo", "cat"): true, "cat.demo:50051": true, "dns:///CAT.demo.svc.cluster.local.:50051": true, "[fd00::1]:50051": true,
-		"": false, "cat:50051": false, "cat.demo.svc": false, "cat.demo.svc:80": false, "cat.demo.svcs:50051": false, "cat.other.svc:50051": false,
+		"": false, "cat:50051": false, "cat.demo.svc": false, "cat.demo.svc:80": false, "cat.demo.svcs:50051": false,
+		"cat.other.svc:50051": false,
 	} {
 		if got := Reaches(address, &service); got != want {
 			t.Errorf("%q: got %t", address, got)

@@ -42,10 +42,11 @@ func TestInvalidSettingsMakeNothingNew(t *testing.T) {
 
 func TestARefusedResourceIsTriedAgainLater(t *testing.T) {
 	for kind, c := range map[string]struct{ meanwhile, later string }{
-		"NetworkPolicy":       {"create PodDisruptionBudget, create ServiceAccount, create Service", "create NetworkPolicy"},
-		"ServiceAccount":      {"create NetworkPolicy, create Service", "create ServiceAccount"},
-		"Service":             {"create PodDisruptionBudget, create NetworkPolicy, create ServiceAccount", "create Service"},
-		"PodDisruptionBudget": {"create NetworkPolicy, create ServiceAccount, create Service, create pod", "create PodDisruptionBudget"},
+		"NetworkPolicy":  {"create PodDisruptionBudget, create ServiceAccount, create Service", "create NetworkPolicy"},
+		"ServiceAccount": {"create NetworkPolicy, create Service", "create ServiceAccount"},
+		"Service":        {"create PodDisruptionBudget, create NetworkPolicy, create ServiceAccount", "create Service"},
+		"PodDisruptionBudget": {"create NetworkPolicy, create ServiceAccount, create Service, create pod",
+			"create PodDisruptionBudget"},
 	} {
 		t.Run(kind, func(t *testing.T) {
 			w := newWorld(t, ModeAll, "", v1alpha1.AnnotationConfig, "replicas: 2")
@@ -59,7 +60,7 @@ func TestARefusedResourceIsTriedAgainLater(t *testing.T) {
 			if d := Desire(w.Snapshot); len(d.Ensure) > 0 {
 				t.Errorf("the %s is tried too soon", d.Ensure[0].Kind())
 			}
-			w.pass(time.Millisecond)
+			w.advance(time.Millisecond)
 			if d := Desire(w.Snapshot); len(d.Ensure) != 1 || "create "+d.Ensure[0].Kind() != c.later {
 				t.Errorf("got %+v", d.Ensure)
 			}
@@ -96,7 +97,7 @@ func TestAChangeThatIsNotTheSourcesOwnNeedsASlot(t *testing.T) {
 	}
 	w.expectWake(slotTimeout) // whatever the source's own deadline
 	needsSlot(true)
-	w.pass(time.Millisecond)
+	w.advance(time.Millisecond)
 	needsSlot(false)
 
 	w.HasSlot = false
@@ -147,14 +148,14 @@ func TestAPollIsDueOnlyAtItsTimeAndAtRest(t *testing.T) {
 	}
 	w.expectWake(pollDue(w.Source.UID, noon, 10*time.Minute).Sub(noon))
 	due(false)
-	w.pass(time.Millisecond)
+	w.advance(time.Millisecond)
 	due(true)
 	w.expect("", "RolledOut serving=true")
 
 	w.Poll.Answered(true, w.Now)
 	w.expect("", "RolledOut serving=true")
 	due(false)
-	w.pass(11 * time.Minute)
+	w.advance(11 * time.Minute)
 	w.Poll.Answered(false, w.Now)
 	w.expect("create pod", "RolledOut serving=true")
 	due(false) // one poll starts one pod

@@ -27,8 +27,10 @@ func TestServingHasOneMeaning(t *testing.T) {
 		change func(*corev1.Service, *corev1.Pod)
 		want   bool
 	}{
-		"nothing":                {func(*corev1.Service, *corev1.Pod) {}, true},
-		"a selector that fits":   {func(s *corev1.Service, _ *corev1.Pod) { s.Spec.Selector = map[string]string{"olm.managed": "true"} }, true},
+		"nothing": {func(*corev1.Service, *corev1.Pod) {}, true},
+		"a selector that fits": {func(s *corev1.Service, _ *corev1.Pod) {
+			s.Spec.Selector = map[string]string{"olm.managed": "true"}
+		}, true},
 		"a selector that is off": {func(s *corev1.Service, _ *corev1.Pod) { s.Spec.Selector = map[string]string{"a": "b"} }, false},
 		"no selector":            {func(s *corev1.Service, _ *corev1.Pod) { s.Spec.Selector = nil }, false},
 		"another port":           {func(s *corev1.Service, _ *corev1.Pod) { s.Spec.Ports[0].Port = 80 }, false},
@@ -72,7 +74,13 @@ func TestAFailedLoadIsReportedAndTheRestStays(t *testing.T) {
 	for want, before := range map[string]func(*world){
 		"Retrying serving=true":    func(*world) {},
 		"InvalidSpec serving=true": func(w *world) { w.edit("image: two words, " + polled) },
-		"Contested serving=true":   func(w *world) { w.pass(time.Second); w.olmPod(); w.reconcile(); w.OLMPods = nil; w.edit(polled) },
+		"Contested serving=true": func(w *world) {
+			w.advance(time.Second)
+			w.olmPod()
+			w.reconcile()
+			w.OLMPods = nil
+			w.edit(polled)
+		},
 	} {
 		w := serving(t, ModeAll, polled)
 		before(w)

@@ -59,12 +59,12 @@ func TestTakeoverSteps(t *testing.T) {
 
 func TestATakeoverWaitsOutTheDrainDelay(t *testing.T) {
 	w := takingOver(t)
-	w.pass(time.Minute)
+	w.advance(time.Minute)
 	w.ready(w.Pods...)
 	w.expect("patch Service", "RollingOut serving=true")
 	w.expectWake(3 * time.Second)
 	w.expect("", "RollingOut serving=true")
-	w.pass(time.Millisecond)
+	w.advance(time.Millisecond)
 	w.expect("delete OLM's pod", "RolledOut serving=true")
 	w.expect("", "RolledOut serving=true")
 }
@@ -90,7 +90,7 @@ func TestAContestedSourceGoesBackToOLM(t *testing.T) {
 	for w.OLMPods = nil; w.reconcile() != ""; {
 		w.ready(w.Pods...)
 	}
-	w.pass(time.Second)
+	w.advance(time.Second)
 	w.ready(w.olmPod())
 	w.expect("patch Service, delete PodDisruptionBudget", "Contested serving=true")
 	w.Pods, w.OLMPods = nil, nil

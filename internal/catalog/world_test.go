@@ -58,7 +58,7 @@ func (w *world) edit(spec string, annotations ...string) {
 	w.Source, w.Invalid = source.Decode(object)
 }
 
-func (w *world) pass(d time.Duration) { w.Now = w.Now.Add(d) }
+func (w *world) advance(d time.Duration) { w.Now = w.Now.Add(d) }
 
 func (w *world) create(object Object) {
 	w.uids++
@@ -169,7 +169,7 @@ func (w *world) expectWake(in time.Duration) {
 	if got := Desire(w.Snapshot).WakeAt; !got.Equal(w.Now.Add(in)) {
 		w.t.Fatalf("wakes in %s, want %s", got.Sub(w.Now), in)
 	}
-	w.pass(in - time.Millisecond)
+	w.advance(in - time.Millisecond)
 }
 
 func (w *world) newPod(creation rollout.Creation) *corev1.Pod {

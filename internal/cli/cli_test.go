@@ -51,16 +51,21 @@ func TestExitCodesAndStreams(t *testing.T) {
 		{"catalogpod check -f missing.yaml", "", 1, "^$", "missing.yaml"},
 		{"catalogpod check", "", 1, "^$", "with -f"},
 		{"catalogpod check -f - -o xml", "", 1, "^$", "json or yaml"},
-		{"catalogpod render -f - -n demo", plainSource, 0, `(?s)kind: NetworkPolicy.*kind: ServiceAccount.*kind: Service\n.*kind: Pod.*namespace: demo`, "^$"},
+		{"catalogpod render -f - -n demo", plainSource, 0,
+			`(?s)kind: NetworkPolicy.*kind: ServiceAccount.*kind: Service\n.*kind: Pod.*namespace: demo`, "^$"},
 		{"catalogpod render -f - -o json", plainSource, 0, `^{\s+"kind": "List"`, "^$"},
 		{"catalogpod render -f -", misplaced, 3, "^$", "<stdin>:8: error"},
 		{"catalogpod render -f -", template, 1, "^$", "<stdin>:7: .*--kube-version"},
 		{"catalogpod render -f - --kube-version v1.33.2", template, 0, "image: registry.test/catalog:33", "^$"},
-		{"catalogpod adopt -f - -n demo", plainSource, 0, "\n    catalogpod.dev/image: registry.test/catalog:v1\n(?s:.*)\n  address: cat.demo.svc:50051\n$", "^$"},
+		{"catalogpod adopt -f - -n demo", plainSource, 0,
+			"\n    catalogpod.dev/image: registry.test/catalog:v1\n(?s:.*)\n  address: cat.demo.svc:50051\n$", "^$"},
 		{"catalogpod adopt -f -", plainSource, 1, "^$", "set metadata.namespace, or give -n"},
-		{"catalogpod adopt -f - -n b", strings.Replace(plainSource, "name: cat", "name: cat\n  namespace: a", 1), 1, "^$", "in namespace a, but -n says b"},
+		{"catalogpod adopt -f - -n b", strings.Replace(plainSource, "name: cat", "name: cat\n  namespace: a", 1),
+			1, "^$", "in namespace a, but -n says b"},
 		{"catalogpod adopt -f -", strings.Replace(plainSource, "image:", "address:", 1), 0, "^apiVersion", "cat is left as it is"},
-		{"catalogpod adopt -f - -n a", strings.NewReplacer("name: cat", "{name: cat}", ":v1", ":v1 # renovate: a").Replace(plainSource), 0, "address: cat.a.svc:50051\n$", "<stdin>:7: the comment `# renovate: a`"},
+		{"catalogpod adopt -f - -n a",
+			strings.NewReplacer("name: cat", "{name: cat}", ":v1", ":v1 # renovate: a").Replace(plainSource), 0,
+			"address: cat.a.svc:50051\n$", "<stdin>:7: the comment `# renovate: a`"},
 		{"catalogpod adopt -f - -n a", plainSource + configMap, 0, "version: 1.0", "^$"},
 		{"catalogpod render -f -", plainSource + configMap, 0, "kind: Pod", "^$"},
 		{"catalogpod render -f - -n a/b", plainSource, 1, "^$", `"a/b" is not a namespace's name`},
@@ -99,10 +104,12 @@ func TestNoControlSequenceIsPrinted(t *testing.T) {
 		{"render -f -", strings.Replace(plainSource, "name: cat", `name: cat`+"\n"+`  annotations: {a: "x[2J\u202e"}`, 1)},
 		{"render -f - -o json", strings.Replace(plainSource, "name: cat", "name: cat\n  annotations: {a: "+hostile+"}", 1)},
 		{"adopt -f - -n a", strings.Replace(plainSource, "registry.test/catalog:v1", `"\e[2J\x9b31m\u202e"`, 1)},
-		{"adopt -f - -n a", strings.NewReplacer("registry.test/catalog:v1", `"\e[2J\x9b31m\u202e"`, "name: cat", "{name: cat}").Replace(plainSource)},
+		{"adopt -f - -n a", strings.NewReplacer("registry.test/catalog:v1", `"\e[2J\x9b31m\u202e"`, "name: cat", "{name: cat}").
+			Replace(plainSource)},
 	} {
 		_, stdout, stderr := run(t, c[1], "catalogpod "+c[0])
-		NewWithT(t).Expect(stdout+stderr).To(And(ContainSubstring("[2J"), Not(MatchRegexp(`[\x00-\x09\x0b-\x1f\x7f-\x{9f}\x{202e}]`))), c[0])
+		NewWithT(t).Expect(stdout+stderr).
+			To(And(ContainSubstring("[2J"), Not(MatchRegexp(`[\x00-\x09\x0b-\x1f\x7f-\x{9f}\x{202e}]`))), c[0])
 	}
 }
 
@@ -125,7 +132,9 @@ func TestTheEnvironmentTurnsColourOff(t *testing.T) {
 	if !printers.IsTerminal(terminal) {
 		t.Skip("this end of a pseudo-terminal does not count as a terminal here")
 	}
-	for _, c := range []struct{ noColor, term, want string }{{"", "xterm", "\x1b[31ma\x1b[0m"}, {"1", "xterm", "a"}, {"", "dumb", "a"}} {
+	for _, c := range []struct{ noColor, term, want string }{
+		{"", "xterm", "\x1b[31ma\x1b[0m"}, {"1", "xterm", "a"}, {"", "dumb", "a"},
+	} {
 		t.Setenv("NO_COLOR", c.noColor)
 		t.Setenv("TERM", c.term)
 		NewWithT(t).Expect(newPrinter(terminal).text(red("a"))).To(Equal(c.want), "%+v", c)

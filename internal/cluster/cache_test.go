@@ -13,7 +13,8 @@ func TestNoConfigMapBodyIsCached(t *testing.T) {
 	configMap := ConfigMapMetadata()
 	configMap.ResourceVersion = "7"
 	configMap.Annotations = map[string]string{corev1.LastAppliedConfigAnnotation: `{"data": {"packages": "..."}}`}
-	if _, err := CacheOptions(&catalog.Config{}, &WatchAccess{}).DefaultTransform(configMap); err != nil || configMap.Annotations != nil || configMap.ResourceVersion != "7" {
+	_, err := CacheOptions(&catalog.Config{}, &WatchAccess{}).DefaultTransform(configMap)
+	if err != nil || configMap.Annotations != nil || configMap.ResourceVersion != "7" {
 		t.Errorf("got %+v, %v", configMap, err)
 	}
 }

@@ -26,7 +26,8 @@ func TestWhatOthersWroteIsLeftAlone(t *testing.T) {
 	const stored = `{"future":1,"conditions":[{"type":"Theirs","status":"True"},{"type":"Serving","reason":"PodReady"}]}`
 	for _, reason := range []v1alpha1.Reason{v1alpha1.ReasonRollingOut, ""} {
 		patch := patchOver(t, stored, reason)
-		if !strings.Contains(patch, `"resourceVersion":"9"`) || !strings.Contains(patch, "Theirs") || strings.Contains(patch, "future") ||
+		if !strings.Contains(patch, `"resourceVersion":"9"`) || !strings.Contains(patch, "Theirs") ||
+			strings.Contains(patch, "future") ||
 			strings.Contains(patch, "Serving") != (reason != "") {
 			t.Errorf("for %q: got the patch %s", reason, patch)
 		}

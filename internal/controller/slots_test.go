@@ -10,11 +10,12 @@ import (
 
 func TestSlots(t *testing.T) {
 	for name, c := range map[string]struct{ inherited, steps string }{
-		"a slot is kept":                   {"", "a gets, b gets, a gets, c waits"},
-		"waiters are woken in order, once": {"", "a gets, b gets, c waits, d waits, c waits, a frees c, e waits, c gets, c frees d, d frees e, e frees"},
-		"a waiter may leave":               {"", "a gets, b gets, c waits, d waits, c frees, a frees d"},
-		"releasing nothing frees nothing":  {"", "a gets, b gets, c frees, d waits"},
-		"a restart may find too many":      {"a b c", "c gets, d waits, a frees, b frees d"},
+		"a slot is kept": {"", "a gets, b gets, a gets, c waits"},
+		"waiters are woken in order, once": {"",
+			"a gets, b gets, c waits, d waits, c waits, a frees c, e waits, c gets, c frees d, d frees e, e frees"},
+		"a waiter may leave":              {"", "a gets, b gets, c waits, d waits, c frees, a frees d"},
+		"releasing nothing frees nothing": {"", "a gets, b gets, c frees, d waits"},
+		"a restart may find too many":     {"a b c", "c gets, d waits, a frees, b frees d"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var woken string

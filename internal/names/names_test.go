@@ -45,7 +45,8 @@ func TestEveryLegalSourceGetsValidNamesOfItsOwn(t *testing.T) {
 			label, service, other := names.Label(source), services[len(services)-1], others[len(others)-1]
 			if errs := slices.Concat(
 				validation.IsValidLabelValue(label), validation.IsDNS1123Label(services[0]), validation.IsDNS1035Label(service),
-				validation.IsDNS1123Subdomain(others[0]), validation.IsDNS1123Subdomain(other), validation.IsDNS1123Label(names.Pod(source, "uid", 1<<30)),
+				validation.IsDNS1123Subdomain(others[0]), validation.IsDNS1123Subdomain(other),
+				validation.IsDNS1123Label(names.Pod(source, "uid", 1<<30)),
 			); len(errs) > 0 {
 				t.Errorf("%s: %v", source, errs)
 			}

@@ -34,9 +34,10 @@ func TestABusyRegistryIsRetried(t *testing.T) {
 	}{
 		"5xx":                    {busyFor(2, http.StatusBadGateway, ""), []time.Duration{s, 2 * s}},
 		"Retry-After in seconds": {busyFor(1, http.StatusTooManyRequests, "7"), []time.Duration{7 * s}},
-		"Retry-After as a date":  {busyFor(1, http.StatusServiceUnavailable, noon.Add(9*s).Format(http.TimeFormat)), []time.Duration{9 * s}},
-		"Retry-After too long":   {busyFor(1, http.StatusTooManyRequests, "86400"), []time.Duration{maxCoolDown}},
-		"Retry-After malformed":  {busyFor(1, http.StatusTooManyRequests, "soon"), []time.Duration{s}},
+		"Retry-After as a date": {busyFor(1, http.StatusServiceUnavailable, noon.Add(9*s).Format(http.TimeFormat)),
+			[]time.Duration{9 * s}},
+		"Retry-After too long":  {busyFor(1, http.StatusTooManyRequests, "86400"), []time.Duration{maxCoolDown}},
+		"Retry-After malformed": {busyFor(1, http.StatusTooManyRequests, "soon"), []time.Duration{s}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := startRegistry(t, tc.gate)

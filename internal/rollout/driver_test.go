@@ -111,7 +111,8 @@ func TestRefusalsBackOff(t *testing.T) {
 	for _, seconds := range []float64{1, 2, 4, 8, 16, 30, 30} {
 		next := s.step(s.pods, "list", "create B2")
 		s.require(next.WakeAt.Sub(s.want.Now).Seconds() == seconds, "the next try is at %s, want it in %g s", next.WakeAt, seconds)
-		s.require(next.Problem.Reason == v1alpha1.ReasonPriorityClassNotFound && s.driver.Refusals["B"].Problem == *next.Problem, "the problem is %v", next.Problem)
+		s.require(next.Problem.Reason == v1alpha1.ReasonPriorityClassNotFound &&
+			s.driver.Refusals["B"].Problem == *next.Problem, "the problem is %v", next.Problem)
 		s.step(s.pods)
 		s.want.Now = next.WakeAt
 	}

@@ -38,7 +38,8 @@ func TestNext(t *testing.T) {
 		{"what served is started again", afterA, "A1 failed, B2 stuck", "create A for B failures=1; collect A1; ImagePullBackOff"},
 		{"but not while the edit may be good", afterA, "A1 failed, B2", "collect A1; wake in 30s"},
 		{"unless it is slow", afterA, "B2 age=30s", "create A for B; wake in 9m30s"},
-		{"a stuck pod gives way to a draining pod's last known good", afterA, "A1 ready leaving, B2 stuck", "delete B2; create A for B; serving; ImagePullBackOff"},
+		{"a stuck pod gives way to a draining pod's last known good", afterA, "A1 ready leaving, B2 stuck",
+			"delete B2; create A for B; serving; ImagePullBackOff"},
 		{"that pod has until its deadline", afterA, "A1 ready leaving, A3 for=B age=1m", "serving; wake in 9m0s"},
 		{"and then gives way in turn", afterA, "A1 ready leaving, A3 for=B age=10m", "delete A3; create B; serving"},
 		{"or at once to a new edit", afterA, "A1 ready leaving, A3 for=C", "delete A3; create B; serving"},
@@ -47,16 +48,21 @@ func TestNext(t *testing.T) {
 		{"a refusal is waited out", Input{Refusals: refused("B", 1)}, "A1 ready", "serving; NoRoom; wake in 30s"},
 		{"unless a pod has gone since", Input{Refusals: refused("B", 2)}, "A1 ready", "create B; serving"},
 		{"no room is no problem while room is coming free", Input{Refusals: refused("B", 1)}, "A1 terminating", "wake in 20s"},
-		{"a refused edit restores what served", Input{LastKnownGood: "A", Refusals: refused("B", 0)}, "", "create A for B; NoRoom; wake in 30s"},
-		{"a last known good pod that quota refused gets the place that was freed for it", Input{LastKnownGood: "A", Refusals: refusedLastKnownGood("B", 2, 1)},
+		{"a refused edit restores what served", Input{LastKnownGood: "A", Refusals: refused("B", 0)}, "",
+			"create A for B; NoRoom; wake in 30s"},
+		{"a last known good pod that quota refused gets the place that was freed for it",
+			Input{LastKnownGood: "A", Refusals: refusedLastKnownGood("B", 2, 1)},
 			"A1 ready leaving", "create A for B; serving; ImagePullBackOff"},
 		{"even beside a pod that is starting", Input{LastKnownGood: "A", Replicas: 2, Refusals: refusedLastKnownGood("B", 2, 1)},
 			"B2", "create A for B; ImagePullBackOff; wake in 10m0s"},
-		{"but not ahead of a new edit", Input{LastKnownGood: "A", Refusals: refusedLastKnownGood("C", 2, 1)}, "A1 ready leaving", "create B; serving"},
+		{"but not ahead of a new edit", Input{LastKnownGood: "A", Refusals: refusedLastKnownGood("C", 2, 1)},
+			"A1 ready leaving", "create B; serving"},
 		{"a stuck pod gives up the only place in a quota", Input{LastKnownGood: "A", Refusals: refusedLastKnownGood("B", 1, 1)},
 			"B2 stuck", "delete B2; ImagePullBackOff; wake in 30s"},
-		{"which is held for the last known good", Input{LastKnownGood: "A", Refusals: refusedLastKnownGood("B", 0, 6)}, "", "ImagePullBackOff; wake in 30s"},
-		{"until it is plain that it does not fit", Input{LastKnownGood: "A", Refusals: refusedLastKnownGood("B", 0, 7)}, "", "create B; ImagePullBackOff; wake in 30s"},
+		{"which is held for the last known good", Input{LastKnownGood: "A", Refusals: refusedLastKnownGood("B", 0, 6)},
+			"", "ImagePullBackOff; wake in 30s"},
+		{"until it is plain that it does not fit", Input{LastKnownGood: "A", Refusals: refusedLastKnownGood("B", 0, 7)},
+			"", "create B; ImagePullBackOff; wake in 30s"},
 		{"even then it keeps the spare", Input{LastKnownGood: "A", Replicas: 2, Refusals: refusedLastKnownGood("B", 2, 7)},
 			"A1 ready, B2 stuck", "serving; ImagePullBackOff; wake in 30s"},
 		{"a stuck pod gives up the only node", afterA, "B2 stuck, A3 crowded for=B", "delete B2; ImagePullBackOff; wake in 1m0s"},
@@ -73,7 +79,8 @@ func TestNext(t *testing.T) {
 		{"but not for a lost node", Input{Recreate: true}, "A1 terminating lost", "create B"},
 		{"and restores nothing", Input{Recreate: true, LastKnownGood: "A"}, "B2 stuck", "ImagePullBackOff"},
 
-		{"a pause keeps what serves", Input{Hash: paused, LastKnownGood: "A", Recreate: true}, "C1 ready, B2", "delete B2; serving; done"},
+		{"a pause keeps what serves", Input{Hash: paused, LastKnownGood: "A", Recreate: true},
+			"C1 ready, B2", "delete B2; serving; done"},
 		{"and replaces it if it dies", Input{Hash: paused, LastKnownGood: "A"}, "A1 failed", "create A failures=1; collect A1"},
 		{"if it can", Input{Hash: paused}, "A1 failed", "collect A1"},
 
@@ -94,7 +101,8 @@ func TestNext(t *testing.T) {
 		{"the same image ends it", polled, "B1 ready image=x, B2 check image=x", "delete B2; serving; done"},
 		{"another is promoted once Ready", polled, "B1 ready image=x, B2 check ready image=y", "promote B2; serving"},
 		{"so is an unknown one", polled, "B1 ready, B2 check ready", "promote B2; serving"},
-		{"and outdates the rest", Input{Replicas: 2}, "B1 ready, B2 ready, B3 ready content=3", "delete B2; create B content=3; serving"},
+		{"and outdates the rest", Input{Replicas: 2}, "B1 ready, B2 ready, B3 ready content=3",
+			"delete B2; create B content=3; serving"},
 		{"a stuck check ends before the next poll", polled, "B1 ready, B2 check stuck age=1m", "delete B2; serving; done"},
 		{"a slow one at its deadline", polled, "B1 ready, B2 check age=1m", "serving; done; wake in 9m0s"},
 		{"a check gives way to a replacement", polled, "B1 ready leaving, B2 check", "delete B2; create B; serving"},
@@ -120,7 +128,9 @@ const paused = "paused"
 var cannotPull = &Problem{Reason: v1alpha1.ReasonImagePullBackOff}
 
 func refused(hash string, footprint int) map[string]Refusal {
-	return map[string]Refusal{hash: {Problem: Problem{Reason: v1alpha1.ReasonNoRoom}, RetryAt: now.Add(30 * time.Second), Footprint: footprint}}
+	return map[string]Refusal{
+		hash: {Problem: Problem{Reason: v1alpha1.ReasonNoRoom}, RetryAt: now.Add(30 * time.Second), Footprint: footprint},
+	}
 }
 
 func refusedLastKnownGood(stalled string, footprint, count int) map[string]Refusal {

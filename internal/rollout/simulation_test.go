@@ -17,7 +17,9 @@ import (
 // checks each write against the promises; once it is calm, the source must settle.
 func TestSimulation(t *testing.T) {
 	testutil.Run(t, 2000, func(r *rand.Rand) {
-		s := &simulation{world: newWorld(t), Rand: r, driver: &rollout.Driver{}, history: [][]rollout.Pod{nil}, due: true, eager: r.IntN(2) == 0}
+		s := &simulation{
+			world: newWorld(t), Rand: r, driver: &rollout.Driver{}, history: [][]rollout.Pod{nil}, due: true, eager: r.IntN(2) == 0,
+		}
 		s.storm()
 		s.settlesAsFarAsItCan()
 		s.rollsOutOnceMended()
@@ -45,7 +47,8 @@ type simulation struct {
 }
 
 func (s *simulation) storm() {
-	faultRate, cacheSpeed, calmness := testutil.Pick(s.Rand, 0, 0.1, 0.4), testutil.Pick(s.Rand, 0.1, 0.5, 1), testutil.Pick(s.Rand, 2, 5, 12)
+	faultRate, cacheSpeed := testutil.Pick(s.Rand, 0, 0.1, 0.4), testutil.Pick(s.Rand, 0.1, 0.5, 1)
+	calmness := testutil.Pick(s.Rand, 2, 5, 12)
 	s.nextFault = func() fault {
 		if s.Float64() < faultRate {
 			return testutil.Pick(s.Rand, failed, replyLost, delayed)
@@ -133,7 +136,9 @@ func (s *simulation) calm(duration time.Duration) {
 func (s *simulation) tick(step time.Duration, podSpeed, cacheSpeed float64) {
 	s.want.Now = s.want.Now.Add(step)
 	s.record()
-	s.pods = slices.DeleteFunc(s.pods, func(pod rollout.Pod) bool { return pod.Terminating() && !pod.Lost && s.Float64() < podSpeed })
+	s.pods = slices.DeleteFunc(s.pods, func(pod rollout.Pod) bool {
+		return pod.Terminating() && !pod.Lost && s.Float64() < podSpeed
+	})
 	for i := range s.pods {
 		if s.Float64() < podSpeed {
 			s.advance(&s.pods[i])
@@ -168,7 +173,8 @@ func (s *simulation) reconcile() {
 	in := s.want
 	in.Pods = slices.Clone(s.history[s.seen])
 	// A drain that was called off may still show in the cache, and cost a pod.
-	idle := s.atRest() && !in.CheckDue && len(s.inFlight) == 0 && !slices.ContainsFunc(in.Pods, func(pod rollout.Pod) bool { return pod.Leaving })
+	idle := s.atRest() && !in.CheckDue && len(s.inFlight) == 0 &&
+		!slices.ContainsFunc(in.Pods, func(pod rollout.Pod) bool { return pod.Leaving })
 	created := s.created
 
 	var err error
@@ -176,10 +182,12 @@ func (s *simulation) reconcile() {
 	s.require(!idle || s.created == created, "promise 4: created a pod, though all was as wanted")
 	s.due, s.stalled = err != nil, s.stalled || s.last.Problem != nil
 
-	if _, turnedDown := errors.AsType[*rollout.RefusedError](err); turnedDown || err == nil && s.last.Create != nil && s.last.Create.Check {
+	_, turnedDown := errors.AsType[*rollout.RefusedError](err)
+	if turnedDown || err == nil && s.last.Create != nil && s.last.Create.Check {
 		s.want.CheckDue = false
 	}
-	served := s.last.Done || s.eager && slices.ContainsFunc(in.Pods, func(pod rollout.Pod) bool { return pod.Serving() && pod.Hash == in.Hash })
+	served := s.last.Done ||
+		s.eager && slices.ContainsFunc(in.Pods, func(pod rollout.Pod) bool { return pod.Serving() && pod.Hash == in.Hash })
 	if err == nil && served && in.Hash != "" && in.LastKnownGood != in.Hash {
 		s.want.LastKnownGood, s.due = in.Hash, true
 	}

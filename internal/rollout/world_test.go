@@ -127,7 +127,9 @@ func (w *world) admit(creation rollout.Creation, replicas int) (types.UID, error
 	counted := w.count(func(p *rollout.Pod) bool { return !p.Finished && (!p.Terminating() || p.GoneBy.After(w.want.Now)) })
 	switch {
 	case w.fates[creation.Hash] == refused:
-		return "", &rollout.RefusedError{Problem: rollout.Problem{Reason: v1alpha1.ReasonPriorityClassNotFound, Message: "no such class"}}
+		return "", &rollout.RefusedError{
+			Problem: rollout.Problem{Reason: v1alpha1.ReasonPriorityClassNotFound, Message: "no such class"},
+		}
 	case counted >= w.quota:
 		return "", &rollout.RefusedError{Problem: rollout.Problem{Reason: v1alpha1.ReasonNoRoom, Message: "exceeded quota"}}
 	case w.nameTaken(creation.Number):
@@ -142,7 +144,8 @@ func (w *world) admit(creation rollout.Creation, replicas int) (types.UID, error
 	w.created++
 	uid := types.UID(strconv.Itoa(w.created))
 	w.pods = append(w.pods, rollout.Pod{
-		Name: creation.Hash + strconv.Itoa(creation.Number), UID: uid, Hash: creation.Hash, Check: creation.Check, Stamp: creation.Stamp,
+		Name: creation.Hash + strconv.Itoa(creation.Number), UID: uid, Hash: creation.Hash, Check: creation.Check,
+		Stamp:   creation.Stamp,
 		Created: w.want.Now, UnreadySince: w.want.Now,
 	})
 	return uid, nil
@@ -186,7 +189,8 @@ func (w *world) Promote(_ context.Context, check rollout.Pod) error {
 
 func (w *world) change(request string, uid types.UID, apply func(*rollout.Pod)) error {
 	fault := w.request(request)
-	if at := slices.IndexFunc(w.pods, func(pod rollout.Pod) bool { return pod.UID == uid }); at >= 0 && (fault == none || fault == replyLost) {
+	at := slices.IndexFunc(w.pods, func(pod rollout.Pod) bool { return pod.UID == uid })
+	if at >= 0 && (fault == none || fault == replyLost) {
 		apply(&w.pods[at])
 	}
 	if fault != none {
@@ -244,6 +248,7 @@ func (w *world) require(holds bool, format string, args ...any) {
 		fmt.Fprintf(&pods, "%s ready=%t check=%t terminating=%t finished=%t lost=%t leaving=%t content=%d problem=%v\n",
 			p.Name, p.Ready, p.Check, p.Terminating(), p.Finished, p.Lost, p.Leaving, p.Content, p.Problem)
 	}
-	w.t.Fatalf("%s\n%s\n\nwant %d of %q, last known good %q, recreate=%t, quota %d, fates %q; have\n%s", fmt.Sprintf(format, args...),
-		strings.Join(w.story[max(len(w.story)-40, 0):], "\n"), w.want.Replicas, w.want.Hash, w.want.LastKnownGood, w.want.Recreate, w.quota, w.fates, &pods)
+	w.t.Fatalf("%s\n%s\n\nwant %d of %q, last known good %q, recreate=%t, quota %d, fates %q; have\n%s",
+		fmt.Sprintf(format, args...), strings.Join(w.story[max(len(w.story)-40, 0):], "\n"),
+		w.want.Replicas, w.want.Hash, w.want.LastKnownGood, w.want.Recreate, w.quota, w.fates, &pods)
 }

@@ -40,10 +40,14 @@ func TestHashesNeverChange(t *testing.T) {
 		{want: "a57e18e6b554436f"},
 		{want: "625f9410b93f2cb6", spec: "sourceType: configmap, configMap: content"},
 		{want: "94a76ca3809ba19b", spec: "grpcPodConfig: {extractContent: {catalogDir: /configs}}"},
-		{want: "75cbb1561cc499fb", spec: "grpcPodConfig: {extractContent: {catalogDir: /configs, cacheDir: /cache}, securityContextConfig: restricted}"},
-		{want: "e11aa122c7e9da69", spec: `secrets: [pull], grpcPodConfig: {nodeSelector: {role: infra}, priorityClassName: gold, memoryTarget: 1G,
-			tolerations: [{key: role, operator: Exists}], affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone}]}}}`},
-		{want: "68a8b18ba0a750f6", config: `{resources: {requests: {cpu: 0.5}, limits: {memory: 1Gi}}, startupTimeout: 90s, imagePullPolicy: Never,
+		{want: "75cbb1561cc499fb",
+			spec: "grpcPodConfig: {extractContent: {catalogDir: /configs, cacheDir: /cache}, securityContextConfig: restricted}"},
+		{want: "e11aa122c7e9da69",
+			spec: `secrets: [pull], grpcPodConfig: {nodeSelector: {role: infra}, priorityClassName: gold, memoryTarget: 1G,
+			tolerations: [{key: role, operator: Exists}], affinity: ` +
+				`{podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone}]}}}`},
+		{want: "68a8b18ba0a750f6",
+			config: `{resources: {requests: {cpu: 0.5}, limits: {memory: 1Gi}}, startupTimeout: 90s, imagePullPolicy: Never,
 			topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]}`},
 		{want: "e6efea6c53031651", policy: "priorityTiers: {}, defaults: {podLabels: {team: a}}"},
 	} {
@@ -63,9 +67,11 @@ func TestEditsThatChangeNoPodKeepTheHash(t *testing.T) {
 		"interval":     testutil.Source(t, "updateStrategy: {registryPoll: {interval: 1h}}"),
 		"empties":      testutil.Source(t, "secrets: [''], grpcPodConfig: {priorityClassName: '', tolerations: [], affinity: {}}"),
 		"defaults":     testutil.Source(t, "grpcPodConfig: {nodeSelector: {kubernetes.io/os: linux}, securityContextConfig: legacy}"),
-		"config":       testutil.Source(t, "", config, "{replicas: 3, resources: {}, startupTimeout: 600s, imagePullPolicy: Always, topologySpreadConstraints: []}"),
-		"annotations":  testutil.Source(t, "", "team", "a", v1alpha1.AnnotationPriorityClass, ""),
-		"delegation":   testutil.Source(t, "image: null, address: 'cat.demo.svc:50051'", v1alpha1.AnnotationImage, "registry.test/catalog:v1"),
+		"config": testutil.Source(t, "", config,
+			"{replicas: 3, resources: {}, startupTimeout: 600s, imagePullPolicy: Always, topologySpreadConstraints: []}"),
+		"annotations": testutil.Source(t, "", "team", "a", v1alpha1.AnnotationPriorityClass, ""),
+		"adoption": testutil.Source(t, "image: null, address: 'cat.demo.svc:50051'",
+			v1alpha1.AnnotationImage, "registry.test/catalog:v1"),
 	} {
 		if got := hashOf(podOf(t, src)); got != want {
 			t.Errorf("%s changed the hash", edit)

@@ -71,7 +71,7 @@ func (s *sample) noTokenInImagePods(pod *corev1.Pod) {
 	}
 }
 
-// OLM's come by way of the account, in the order written, and never for a ConfigMap source.
+// OLM's come by way of the ServiceAccount, in the order written, and never for a ConfigMap source.
 func (s *sample) pullSecretsFromTheSpec(pod *corev1.Pod) {
 	for _, name := range []string{"pull-a", "pull-b"} {
 		if slices.Contains(s.Spec.Secrets, name) {
@@ -119,7 +119,8 @@ func TestRestrictedPodsPassPodSecurity(t *testing.T) {
 			want = config.SecurityContextConfig == olm.Restricted
 		}
 		pod := s.ourPod(t)
-		results := evaluator.EvaluatePod(psa.LevelVersion{Level: psa.LevelRestricted, Version: psa.LatestVersion()}, &pod.ObjectMeta, &pod.Spec)
+		level := psa.LevelVersion{Level: psa.LevelRestricted, Version: psa.LatestVersion()}
+		results := evaluator.EvaluatePod(level, &pod.ObjectMeta, &pod.Spec)
 		if got := policy.AggregateCheckResults(results); got.Allowed != want {
 			t.Errorf("allowed is %t for %s: %s", got.Allowed, s.json, got.ForbiddenDetail())
 		}
@@ -135,13 +136,18 @@ type sample struct {
 }
 
 var (
-	copied   = []string{"team", "example.com/note", "cluster-autoscaler.kubernetes.io/safe-to-evict", "operatorframework.io/priorityclass"}
-	withheld = []string{
-		"kubectl.kubernetes.io/last-applied-configuration", "argocd.argoproj.io/tracking-id", "meta.helm.sh/release-name", "helm.sh/hook",
-		"catalogpod.dev/restarted-at", "k8s.v1.cni.cncf.io/networks", "cni.projectcalico.org/ipAddrs", "kubernetes.io/config.mirror",
-		"networking.gke.io/interfaces", "iam.amazonaws.com/role", "vault.hashicorp.com/role", "io.kubernetes.cri-o.Devices", "openshift.io/required-scc",
+	copied = []string{
+		"team", "example.com/note", "cluster-autoscaler.kubernetes.io/safe-to-evict", "operatorframework.io/priorityclass",
 	}
-	loosening = []string{"container.apparmor.security.beta.kubernetes.io/registry-server", "seccomp.security.alpha.kubernetes.io/pod"}
+	withheld = []string{
+		"kubectl.kubernetes.io/last-applied-configuration", "argocd.argoproj.io/tracking-id", "meta.helm.sh/release-name",
+		"helm.sh/hook", "catalogpod.dev/restarted-at", "k8s.v1.cni.cncf.io/networks", "cni.projectcalico.org/ipAddrs",
+		"kubernetes.io/config.mirror", "networking.gke.io/interfaces", "iam.amazonaws.com/role", "vault.hashicorp.com/role",
+		"io.kubernetes.cri-o.Devices", "openshift.io/required-scc",
+	}
+	loosening = []string{
+		"container.apparmor.security.beta.kubernetes.io/registry-server", "seccomp.security.alpha.kubernetes.io/pod",
+	}
 )
 
 func newSample(t *testing.T, r *rand.Rand) *sample {
@@ -161,12 +167,15 @@ func newSample(t *testing.T, r *rand.Rand) *sample {
 		entry("securityContextConfig", "legacy", "restricted") +
 		entry("memoryTarget", "1G", "512M", "'1e9'", "1.5Gi", "104857600", fmt.Sprint(1+r.IntN(9000), "Mi")) +
 		entry("affinity", "{}", "{nodeAffinity: {}}",
-			"{nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: Exists}]}]}}}",
-			"{podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, podAffinityTerm: {topologyKey: zone, labelSelector: {}}}]}}")
+			"{nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "+
+				"{nodeSelectorTerms: [{matchExpressions: [{key: a, operator: Exists}]}]}}}",
+			"{podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: "+
+				"[{weight: 1, podAffinityTerm: {topologyKey: zone, labelSelector: {}}}]}}")
 	spec := "sourceType: " + testutil.Pick(r, "configmap", "internal") + ", configMap: content, "
 	if r.IntN(4) > 0 {
 		spec = "image: '" + image("catalog") + "', "
-		config += entry("extractContent", "{catalogDir: /configs}", "{catalogDir: /a b, cacheDir: ''}", "{catalogDir: /configs, cacheDir: /tmp/cache}")
+		config += entry("extractContent", "{catalogDir: /configs}", "{catalogDir: /a b, cacheDir: ''}",
+			"{catalogDir: /configs, cacheDir: /tmp/cache}")
 	}
 	spec += entry("grpcPodConfig", "{}", "{"+config+"}", "{"+config+"}", "{"+config+"}") +
 		entry("secrets", "[]", "[pull-a]", "[pull-b, '', pull-a, pull-b]") + entry("priority", "-100") +
@@ -200,7 +209,9 @@ func (s *sample) ourPod(t *testing.T) *corev1.Pod {
 	if len(errs) > 0 {
 		t.Fatal(errs)
 	}
-	settings, err := resolve.Resolve(src, resolve.Cluster{NamespaceLabels: map[string]string{psa.EnforceLevelLabel: s.namespaceLevel}})
+	settings, err := resolve.Resolve(src, resolve.Cluster{
+		NamespaceLabels: map[string]string{psa.EnforceLevelLabel: s.namespaceLevel},
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -220,7 +231,8 @@ func (s *sample) olmsPod(t *testing.T) *corev1.Pod {
 		security = olm.Restricted
 	}
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "account"}}
-	pod, err := reconciler.Pod(s.DeepCopy(), name, s.options.OPMImage, s.options.UtilImage, image, account, labels, s.Annotations, 5, 10, s.options.WorkloadUserID, security)
+	pod, err := reconciler.Pod(s.DeepCopy(), name, s.options.OPMImage, s.options.UtilImage, image, account,
+		labels, s.Annotations, 5, 10, s.options.WorkloadUserID, security)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,7 +15,9 @@ import (
 )
 
 func TestMemoryTargetIsPlainBytes(t *testing.T) {
-	for target, want := range map[string]string{"1G": "1000000000", "512M": "512000000", "'1e9'": "1000000000", "1.5Gi": "1610612736", "2000000": "2000000"} {
+	for target, want := range map[string]string{
+		"1G": "1000000000", "512M": "512000000", "'1e9'": "1000000000", "1.5Gi": "1610612736", "2000000": "2000000",
+	} {
 		env := podOf(t, testutil.Source(t, "grpcPodConfig: {memoryTarget: "+target+"}")).Spec.Containers[0].Env
 		if !slices.Equal(env, []corev1.EnvVar{{Name: "GOMEMLIMIT", Value: want}}) {
 			t.Errorf("%s gives %v, want %s", target, env, want)
@@ -38,19 +40,25 @@ func TestConfigReachesEveryContainer(t *testing.T) {
 	}
 }
 
-func TestDelegatedPodsAreHiddenFromOLM(t *testing.T) {
-	pod := podOf(t, testutil.Source(t, "image: null", v1alpha1.AnnotationImage, "catalog"), testutil.Policy(t, "infra", "defaults: {podLabels: {team: a}}"))
-	want := map[string]string{"catalogpod.dev/source": "cat", "catalogpod.dev/owner": "uid", "olm.managed": "true", "olm.pod-spec-hash": hashOf(pod), "team": "a"}
+func TestAdoptedPodsAreHiddenFromOLM(t *testing.T) {
+	pod := podOf(t, testutil.Source(t, "image: null", v1alpha1.AnnotationImage, "catalog"),
+		testutil.Policy(t, "infra", "defaults: {podLabels: {team: a}}"))
+	want := map[string]string{
+		"catalogpod.dev/source": "cat", "catalogpod.dev/owner": "uid", "olm.managed": "true",
+		"olm.pod-spec-hash": hashOf(pod), "team": "a",
+	}
 	if !maps.Equal(pod.Labels, want) {
 		t.Errorf("got %v, want %v", pod.Labels, want)
 	}
 }
 
 func TestSpreadDefaultsToOwnPodsAndLeavesThePolicyAlone(t *testing.T) {
-	const spec = "defaults: {nodeSelector: {a: b}, topologySpreadConstraints: [{topologyKey: zone}, {topologyKey: rack, labelSelector: {}}]}"
+	const spec = "defaults: {nodeSelector: {a: b}, " +
+		"topologySpreadConstraints: [{topologyKey: zone}, {topologyKey: rack, labelSelector: {}}]}"
 	policy := testutil.Policy(t, "infra", spec)
 	pod := podOf(t, testutil.Source(t, ""), policy)
-	if spread := pod.Spec.TopologySpreadConstraints; spread[0].LabelSelector.MatchLabels[v1alpha1.LabelSource] != "cat" || spread[1].LabelSelector.Size() != 0 {
+	spread := pod.Spec.TopologySpreadConstraints
+	if spread[0].LabelSelector.MatchLabels[v1alpha1.LabelSource] != "cat" || spread[1].LabelSelector.Size() != 0 {
 		t.Errorf("got %v", spread)
 	}
 	pod.Spec.NodeSelector["a"] = "changed"

@@ -29,7 +29,8 @@ func (g given) resolve(t *testing.T) (*resolve.Settings, error) {
 		g.cluster.Policies = append(g.cluster.Policies, testutil.Policy(t, string(rune('a'+i)), spec))
 	}
 	slices.Reverse(g.cluster.Policies) // a cache has no order
-	src := testutil.Source(t, "grpcPodConfig: {"+g.podConfig+"}, "+g.spec, v1alpha1.AnnotationConfig, g.config, v1alpha1.AnnotationPriorityClass, g.classAnnotation)
+	src := testutil.Source(t, "grpcPodConfig: {"+g.podConfig+"}, "+g.spec,
+		v1alpha1.AnnotationConfig, g.config, v1alpha1.AnnotationPriorityClass, g.classAnnotation)
 	src.Labels = map[string]string{"team": "blue"}
 	return resolve.Resolve(src, g.cluster)
 }
@@ -65,7 +66,8 @@ func namespace(key, value string) resolve.Cluster {
 }
 
 func TestUnsetInheritsAndEmptyClears(t *testing.T) {
-	infra := policies("defaults: {nodeSelector: {role: infra}, tolerations: [{key: a}], affinity: {podAffinity: {}}, priorityClassName: gold}")
+	infra := policies("defaults: {nodeSelector: {role: infra}, tolerations: [{key: a}], " +
+		"affinity: {podAffinity: {}}, priorityClassName: gold}")
 	for setting, values := range map[string]struct{ inherited, empty string }{
 		"nodeSelector":      {`{"role":"infra"}`, `{}`},
 		"tolerations":       {`[{"key":"a"}]`, `[]`},
@@ -83,7 +85,9 @@ func TestUnsetInheritsAndEmptyClears(t *testing.T) {
 		}
 	}
 
-	pod := given{podConfig: "nodeSelector: {}, tolerations: [], priorityClassName: ''", config: "topologySpreadConstraints: []", policies: infra}.mustResolve(t).Pod
+	pod := given{
+		podConfig: "nodeSelector: {}, tolerations: [], priorityClassName: ''", config: "topologySpreadConstraints: []", policies: infra,
+	}.mustResolve(t).Pod
 	if len(pod.NodeSelector)+len(pod.Tolerations)+len(pod.PriorityClassName) > 0 || pod.TopologySpreadConstraints == nil {
 		t.Errorf("the empties did not reach the pod: %+v", pod)
 	}
@@ -98,20 +102,26 @@ func TestLayers(t *testing.T) {
 	}{
 		{given{}, "nodeSelector", `{"kubernetes.io/os":"linux"} from default`},
 		{given{podConfig: "nodeSelector: {pool: a}"}, "nodeSelector", `{"pool":"a"} from spec.grpcPodConfig`},
-		{given{policies: policies("defaults: {nodeSelector: {a: b}}", "defaults: {nodeSelector: {}}")}, "nodeSelector", `{} from policy b`},
+		{given{policies: policies("defaults: {nodeSelector: {a: b}}", "defaults: {nodeSelector: {}}")},
+			"nodeSelector", `{} from policy b`},
 		{given{policies: policies(two, three)}, "replicas", "3 from policy b"},
 		{given{policies: policies(two+", weight: 1", three)}, "replicas", "2 from policy a"},
 		{given{policies: policies(two, "weight: 1")}, "replicas", "2 from policy a"},
 		{given{policies: policies(two), config: "replicas: 1"}, "replicas", "1 from catalogpod.dev/config annotation"},
-		{given{policies: policies(two+", selector: {matchLabels: {team: blue}}", three+", selector: {matchLabels: {team: red}}")}, "replicas", "2 from policy a"},
+		{given{policies: policies(two+", selector: {matchLabels: {team: blue}}", three+", selector: {matchLabels: {team: red}}")},
+			"replicas", "2 from policy a"},
 		{given{policies: policies(two + ", namespaceSelector: {matchLabels: {env: prod}}")}, "replicas", "1 from default"},
-		{given{policies: policies(two + ", namespaceSelector: {matchLabels: {env: prod}}"), cluster: namespace("env", "prod")}, "replicas", "2 from policy a"},
+		{given{policies: policies(two + ", namespaceSelector: {matchLabels: {env: prod}}"), cluster: namespace("env", "prod")},
+			"replicas", "2 from policy a"},
 		{given{policies: policies("selector: {matchLabels: {team: red}}, defaults: {replicas: 9}")}, "replicas", "1 from default"},
-		{given{policies: policies("defaults: {protectFromDrain: true}", "defaults: {protectFromDrain: false}")}, "protectFromDrain", "false from policy b"},
-		{given{policies: policies("defaults: {resources: {limits: {cpu: 1}}}"), config: "resources: {}"}, "resources", "{} from catalogpod.dev/config annotation"},
+		{given{policies: policies("defaults: {protectFromDrain: true}", "defaults: {protectFromDrain: false}")},
+			"protectFromDrain", "false from policy b"},
+		{given{policies: policies("defaults: {resources: {limits: {cpu: 1}}}"), config: "resources: {}"},
+			"resources", "{} from catalogpod.dev/config annotation"},
 		{given{}, "securityContextConfig", `"legacy" from default`},
 		{given{cluster: restricted}, "securityContextConfig", `"restricted" from namespace's Pod Security level`},
-		{given{cluster: restricted, podConfig: "securityContextConfig: legacy"}, "securityContextConfig", `"legacy" from spec.grpcPodConfig`},
+		{given{cluster: restricted, podConfig: "securityContextConfig: legacy"},
+			"securityContextConfig", `"legacy" from spec.grpcPodConfig`},
 	} {
 		if got := c.outcome(t, c.setting); got != c.want {
 			t.Errorf("%+v:\n got %s\nwant %s", c.given, got, c.want)
@@ -120,7 +130,9 @@ func TestLayers(t *testing.T) {
 }
 
 func TestProgressDeadlineFollowsTheStartupTimeout(t *testing.T) {
-	for config, want := range map[string]time.Duration{"": 15 * time.Minute, "startupTimeout: 1h": 65 * time.Minute, "progressDeadline: 5s": 5 * time.Second} {
+	for config, want := range map[string]time.Duration{
+		"": 15 * time.Minute, "startupTimeout: 1h": 65 * time.Minute, "progressDeadline: 5s": 5 * time.Second,
+	} {
 		if got := (given{config: config}).mustResolve(t).ProgressDeadline; got != want {
 			t.Errorf("%q: got %s, want %s", config, got, want)
 		}
@@ -165,9 +177,11 @@ func TestInvalidSourcesAreRefusedByName(t *testing.T) {
 		{given{podConfig: "memoryTarget: 0"}, pod + `memoryTarget: Invalid value: "0": must be at least 1Mi`},
 		{given{podConfig: "memoryTarget: -1Mi"}, pod + `memoryTarget: Invalid value: "-1Mi": must be between`},
 		{given{podConfig: "memoryTarget: '1e99'"}, pod + `memoryTarget: Invalid value: "1e99": must be between`},
-		{given{podConfig: "memoryTarget: 1e99999999999999999999"}, pod + `memoryTarget: Invalid value: "1e99999999999999999999": must be a quantity`},
+		{given{podConfig: "memoryTarget: 1e99999999999999999999"},
+			pod + `memoryTarget: Invalid value: "1e99999999999999999999": must be a quantity`},
 		{given{podConfig: "memoryTarget: " + long}, pod + "memoryTarget: Invalid"},
-		{given{podConfig: "memoryTarget: 2Gi", config: "resources: {limits: {memory: 1Gi}}"}, pod + `memoryTarget: Invalid value: "2Gi": must not be above the memory limit of 1Gi`},
+		{given{podConfig: "memoryTarget: 2Gi", config: "resources: {limits: {memory: 1Gi}}"},
+			pod + `memoryTarget: Invalid value: "2Gi": must not be above the memory limit of 1Gi`},
 		{given{config: "replicas: 0"}, config + "replicas: Invalid"},
 		{given{config: "replicas: 6"}, config + "replicas: Invalid"},
 		{given{config: "strategy: surge"}, config + "strategy: Unsupported"},
@@ -187,19 +201,21 @@ func TestInvalidSourcesAreRefusedByName(t *testing.T) {
 
 func TestInvalidPoliciesAreRefusedByName(t *testing.T) {
 	for spec, want := range map[string]string{
-		"selector: {matchLabels: {'a b': c}}":                                       "spec.selector.matchLabels[a b]",
-		"namespaceSelector: {matchExpressions: [{key: a, operator: In}]}":           "spec.namespaceSelector.matchExpressions",
-		"allowedPriorityClasses: [gold, '']":                                        "spec.allowedPriorityClasses[1]",
-		"priorityTiers: {low: 999999850}":                                           "spec.priorityTiers.high",
-		"priorityTiers: {medium: 0}":                                                "spec.priorityTiers.medium",
-		"priorityTiers: {low: 0, high: 100}":                                        "spec.priorityTiers.high",
-		"defaults: {priorityTier: low}":                                             "spec.defaults.priorityTier",
-		"defaults: {tolerations: [{}]}":                                             "spec.defaults.tolerations[0].operator",
-		"defaults: {memoryTarget: 2Gi, resources: {limits: {memory: 1Gi}}}":         "spec.defaults.memoryTarget",
-		"defaults: {podLabels: {catalogpod.dev/source: other}}":                     "spec.defaults.podLabels[catalogpod.dev/source]",
-		"defaults: {podLabels: {olm.catalogSource: other}}":                         "spec.defaults.podLabels[olm.catalogSource]",
-		"defaults: {podLabels: {operatorframework.io/bundle-unpack-ref: a}}":        "spec.defaults.podLabels[operatorframework.io/bundle-unpack-ref]",
-		"defaults: {podLabels: {catalogsource.operators.coreos.com/update: other}}": "spec.defaults.podLabels[catalogsource.operators.coreos.com/update]",
+		"selector: {matchLabels: {'a b': c}}":                               "spec.selector.matchLabels[a b]",
+		"namespaceSelector: {matchExpressions: [{key: a, operator: In}]}":   "spec.namespaceSelector.matchExpressions",
+		"allowedPriorityClasses: [gold, '']":                                "spec.allowedPriorityClasses[1]",
+		"priorityTiers: {low: 999999850}":                                   "spec.priorityTiers.high",
+		"priorityTiers: {medium: 0}":                                        "spec.priorityTiers.medium",
+		"priorityTiers: {low: 0, high: 100}":                                "spec.priorityTiers.high",
+		"defaults: {priorityTier: low}":                                     "spec.defaults.priorityTier",
+		"defaults: {tolerations: [{}]}":                                     "spec.defaults.tolerations[0].operator",
+		"defaults: {memoryTarget: 2Gi, resources: {limits: {memory: 1Gi}}}": "spec.defaults.memoryTarget",
+		"defaults: {podLabels: {catalogpod.dev/source: other}}":             "spec.defaults.podLabels[catalogpod.dev/source]",
+		"defaults: {podLabels: {olm.catalogSource: other}}":                 "spec.defaults.podLabels[olm.catalogSource]",
+		"defaults: {podLabels: {operatorframework.io/bundle-unpack-ref: a}}": "spec.defaults." +
+			"podLabels[operatorframework.io/bundle-unpack-ref]",
+		"defaults: {podLabels: {catalogsource.operators.coreos.com/update: other}}": "spec.defaults." +
+			"podLabels[catalogsource.operators.coreos.com/update]",
 	} {
 		want = "InvalidPolicy: CatalogPodPolicy a is invalid: " + want + ":"
 		if got := (given{policies: policies(spec)}).outcome(t, ""); !strings.HasPrefix(got, want) {

@@ -16,7 +16,8 @@ import (
 )
 
 func TestKinds(t *testing.T) {
-	delegate, template := []string{v1alpha1.AnnotationImage, "ours"}, []string{v1alpha1.AnnotationImageTemplate, "v{kube_major_version}"}
+	adopt := []string{v1alpha1.AnnotationImage, "ours"}
+	template := []string{v1alpha1.AnnotationImageTemplate, "v{kube_major_version}"}
 	for _, c := range []struct {
 		spec        string
 		annotations []string
@@ -26,14 +27,16 @@ func TestKinds(t *testing.T) {
 		{"image: a, address: b", nil, "image a, delegated=false []"},
 		{"image: a", template, "image v{kube_major_version}, delegated=false []"},
 		{"image: null, address: b", []string{v1alpha1.AnnotationConfig, "never: read"}, "address , delegated=false []"},
-		{"image: null, address: b", delegate, "image ours, delegated=true []"},
-		{"image: a", delegate, "image a, delegated=false [metadata.annotations[catalogpod.dev/image]: has no effect while spec.image is set]"},
-		{"sourceType: internal, configMap: m", delegate, "configmap m, delegated=false []"},
+		{"image: null, address: b", adopt, "image ours, delegated=true []"},
+		{"image: a", adopt,
+			"image a, delegated=false [metadata.annotations[catalogpod.dev/image]: has no effect while spec.image is set]"},
+		{"sourceType: internal, configMap: m", adopt, "configmap m, delegated=false []"},
 		{"sourceType: configmap, configMap: m, grpcPodConfig: {extractContent: {}}", nil,
 			"configmap m, delegated=false [spec.grpcPodConfig.extractContent: has no effect on a ConfigMap source]"},
 	} {
 		s := testutil.Source(t, c.spec, c.annotations...)
-		if got := fmt.Sprintf("%s %s, delegated=%t %v", s.Kind, s.Content.Image+s.Content.ConfigMap, s.Delegated, s.Warnings); got != c.want {
+		got := fmt.Sprintf("%s %s, delegated=%t %v", s.Kind, s.Content.Image+s.Content.ConfigMap, s.Delegated, s.Warnings)
+		if got != c.want {
 			t.Errorf("%s with %q:\n got %s\nwant %s", c.spec, c.annotations, got, c.want)
 		}
 	}
@@ -74,7 +77,8 @@ func TestErrorsNameTheField(t *testing.T) {
 		{spec: "sourceType: configmap", want: "spec.configMap: Required value"},
 		{spec: "secrets: pull", want: "spec.secrets: Invalid value: must be a list, got string"},
 		{spec: "grpcPodConfig: {nodeSelector: []}", want: "spec.grpcPodConfig.nodeSelector: Invalid value: must be a map, got array"},
-		{spec: "grpcPodConfig: {priorityClassName: 5}", want: "spec.grpcPodConfig.priorityClassName: Invalid value: must be a string, got number"},
+		{spec: "grpcPodConfig: {priorityClassName: 5}",
+			want: "spec.grpcPodConfig.priorityClassName: Invalid value: must be a string, got number"},
 		{config: "replicas: two", want: config + ".replicas: Invalid value: must be a whole number, got string"},
 		{config: "replicas: 1.5", want: config + ".replicas: Invalid value: must be a whole number"},
 		{config: "replicas: 4294967297", want: config + ".replicas: Invalid value: must be a whole number"},
@@ -111,8 +115,9 @@ func TestAListOfOddSourcesDecodesAndKeepsItsSpecs(t *testing.T) {
 	if err := source.AddToScheme(scheme); err != nil {
 		t.Fatal(err)
 	}
-	const list = `{"kind":"CatalogSourceList","apiVersion":"operators.coreos.com/v1alpha1","items":[{"spec":{"updateStrategy":{}}},` +
-		`{"spec":{"grpcPodConfig":{"memoryTarget":"1e99999999999999999999"}}},{"spec":{"grpcPodConfig":{"nodeSelector":{},"tolerations":[]}}}]}`
+	const list = `{"kind":"CatalogSourceList","apiVersion":"operators.coreos.com/v1alpha1","items":[` +
+		`{"spec":{"updateStrategy":{}}},{"spec":{"grpcPodConfig":{"memoryTarget":"1e99999999999999999999"}}},` +
+		`{"spec":{"grpcPodConfig":{"nodeSelector":{},"tolerations":[]}}}]}`
 	decoded, err := runtime.Decode(serializer.NewCodecFactory(scheme).UniversalDeserializer(), []byte(list))
 	if err != nil {
 		t.Fatal(err)

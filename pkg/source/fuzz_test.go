@@ -18,11 +18,14 @@ import (
 
 var (
 	specs = []string{
-		`{"sourceType":"grpc","image":"registry.test/catalog:v1","secrets":["a",""],"updateStrategy":{"registryPoll":{"interval":"10m"}}}`,
+		`{"sourceType":"grpc","image":"registry.test/catalog:v1","secrets":["a",""],` +
+			`"updateStrategy":{"registryPoll":{"interval":"10m"}}}`,
 		`{"sourceType":"grpc","address":"cat:50051","updateStrategy":{}}`,
 		`{"sourceType":"configmap","configMap":"content","grpcPodConfig":{"nodeSelector":{},"tolerations":[],"priorityClassName":""}}`,
-		`{"sourceType":"grpc","image":"a@b","grpcPodConfig":{"memoryTarget":"1e9","securityContextConfig":"restricted","extractContent":{"catalogDir":"/a","cacheDir":"/b"}}}`,
-		`{"sourceType":"grpc","image":"a","grpcPodConfig":{"nodeSelector":{"a":"b"},"tolerations":[{"key":"a","effect":"NoExecute","tolerationSeconds":5}],` +
+		`{"sourceType":"grpc","image":"a@b","grpcPodConfig":{"memoryTarget":"1e9","securityContextConfig":"restricted",` +
+			`"extractContent":{"catalogDir":"/a","cacheDir":"/b"}}}`,
+		`{"sourceType":"grpc","image":"a","grpcPodConfig":{"nodeSelector":{"a":"b"},` +
+			`"tolerations":[{"key":"a","effect":"NoExecute","tolerationSeconds":5}],` +
 			`"affinity":{"nodeAffinity":{"requiredDuringSchedulingIgnoredDuringExecution":{"nodeSelectorTerms":[]}}}}}`,
 	}
 	configs = []string{

@@ -20,7 +20,8 @@ func TestEveryStallHasAFix(t *testing.T) {
 	g.Expect(reasons).NotTo(BeEmpty())
 	for _, match := range reasons {
 		switch report := (catalog.Report{Reason: v1alpha1.Reason(match[1])}); report.Reason {
-		case v1alpha1.ReasonPodReady, v1alpha1.ReasonNoReadyPod, v1alpha1.ReasonSourcesStalled, v1alpha1.ReasonCheckPodFailed: // never those of a source's Ready condition
+		case v1alpha1.ReasonPodReady, v1alpha1.ReasonNoReadyPod, v1alpha1.ReasonSourcesStalled, v1alpha1.ReasonCheckPodFailed:
+			// Never those of a source's Ready condition.
 		default:
 			if fix := inspect.Fix(report.Reason); (fix != "") != report.Stalled() {
 				t.Errorf("%s: stalled is %t, and the fix is %q", report.Reason, report.Stalled(), fix)

@@ -23,11 +23,12 @@ func (f *failing) Get(context.Context, client.ObjectKey, client.Object, ...clien
 	return err
 }
 
-func TestFollowRetriesOnlyWhatMayPass(t *testing.T) {
+func TestFollowRetriesOnlyTransientErrors(t *testing.T) {
 	for _, final := range []error{apierrors.NewBadRequest("no"), &meta.NoKindMatchError{}, &meta.NoResourceMatchError{}} {
 		api := &failing{errs: []error{apierrors.NewServiceUnavailable("away"), final, apierrors.NewUnauthorized("one try too many")}}
 		var got []error
-		for _, err := range (&Cluster{Client: api, warn: func(string) {}}).Follow(t.Context(), client.ObjectKey{}, time.Now().Add(time.Minute)) {
+		connected := &Cluster{Client: api, warn: func(string) {}}
+		for _, err := range connected.Follow(t.Context(), client.ObjectKey{}, time.Now().Add(time.Minute)) {
 			got = append(got, err)
 		}
 		NewWithT(t).Expect(got).To(Equal([]error{final}))

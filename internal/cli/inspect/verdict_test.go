@@ -13,8 +13,9 @@ import (
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 )
 
-func TestASourceThatLosesItsImageBesideOLMIsNotJudgedByItsOldConditions(t *testing.T) {
-	service := testutil.YAML[corev1.Service](t, "metadata: {name: cat, namespace: demo, uid: service, ownerReferences: [{uid: uid}]}")
+func TestASourceThatLosesItsImageBesideOLMIgnoresItsOldConditions(t *testing.T) {
+	service := testutil.YAML[corev1.Service](t,
+		"metadata: {name: cat, namespace: demo, uid: service, ownerReferences: [{uid: uid}]}")
 	service.Annotations = map[string]string{v1alpha1.AnnotationLastServed: `{"version":1,"image":"a"}`}
 	for name, c := range map[string]struct {
 		watched string

@@ -22,8 +22,9 @@ metadata:
 spec:
   image: a/b
 `
-	cleanJSON = `{"apiVersion":"operators.coreos.com/v1alpha1","kind":"CatalogSource","metadata":{"name":"café"},"spec":{"image":"a/b"}}`
-	other     = "apiVersion: v1\nkind: ConfigMap\n"
+	cleanJSON = `{"apiVersion":"operators.coreos.com/v1alpha1","kind":"CatalogSource","metadata":{"name":"café"},` +
+		`"spec":{"image":"a/b"}}`
+	other = "apiVersion: v1\nkind: ConfigMap\n"
 )
 
 func utf16(order unicode.Endianness, mark unicode.BOMPolicy, text string) string {
@@ -38,19 +39,20 @@ func TestEveryFormGivesTheCleanResult(t *testing.T) {
 		text      string
 		imageLine int
 	}{
-		"clean":            {clean, 6},
-		"CRLF":             {windows, 6},
-		"CR":               {strings.ReplaceAll(clean, "\n", "\r"), 6},
-		"byte-order mark":  {"\ufeff" + clean, 6},
-		"joined files":     {"\ufeff" + other + "---\n\ufeff" + clean, 9},
-		"PowerShell":       {utf16(unicode.LittleEndian, unicode.UseBOM, windows), 6},
-		"UTF-16BE":         {utf16(unicode.BigEndian, unicode.UseBOM, clean), 6},
-		"documents":        {"---\n# empty\n---\n" + other + "--- # next\n" + clean + "...\n---\n", 12},
-		"a directive":      {"%YAML 1.1\n---\n" + clean, 8},
-		"not objects":      {"words\n---\n- 1\n---\n" + clean, 10},
-		"nulls":            {clean + "  secrets:\n  grpcPodConfig: ~\nstatus: null", 6},
-		"List":             {"kind: List\nitems:\n" + item, 8},
-		"typed list":       {"apiVersion: operators.coreos.com/v1alpha1\nkind: CatalogSourceList\nitems:\n- metadata: {name: café}\n  spec: {image: a/b}", 5},
+		"clean":           {clean, 6},
+		"CRLF":            {windows, 6},
+		"CR":              {strings.ReplaceAll(clean, "\n", "\r"), 6},
+		"byte-order mark": {"\ufeff" + clean, 6},
+		"joined files":    {"\ufeff" + other + "---\n\ufeff" + clean, 9},
+		"PowerShell":      {utf16(unicode.LittleEndian, unicode.UseBOM, windows), 6},
+		"UTF-16BE":        {utf16(unicode.BigEndian, unicode.UseBOM, clean), 6},
+		"documents":       {"---\n# empty\n---\n" + other + "--- # next\n" + clean + "...\n---\n", 12},
+		"a directive":     {"%YAML 1.1\n---\n" + clean, 8},
+		"not objects":     {"words\n---\n- 1\n---\n" + clean, 10},
+		"nulls":           {clean + "  secrets:\n  grpcPodConfig: ~\nstatus: null", 6},
+		"List":            {"kind: List\nitems:\n" + item, 8},
+		"typed list": {"apiVersion: operators.coreos.com/v1alpha1\nkind: CatalogSourceList\nitems:\n" +
+			"- metadata: {name: café}\n  spec: {image: a/b}", 5},
 		"an alias":         {"kind: List\nshared: &s {image: a/b}\nitems:\n" + strings.Replace(item, "\n    image: a/b", " *s", 1), 2},
 		"JSON":             {cleanJSON, 1},
 		"JSON with tabs":   {strings.ReplaceAll(cleanJSON, `"spec":`, "\n\t\"spec\":"), 2},
@@ -116,7 +118,8 @@ func TestReadWalksDirectoriesAndStandardInput(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(files).To(HaveEach(HaveField("Objects", HaveLen(1))))
 	g.Expect(files).To(HaveExactElements(
-		HaveField("Name", HaveSuffix("a.yaml")), HaveField("Name", HaveSuffix("b.YML")), HaveField("Name", HaveSuffix("c.json")), HaveField("Name", "<stdin>")))
+		HaveField("Name", HaveSuffix("a.yaml")), HaveField("Name", HaveSuffix("b.YML")),
+		HaveField("Name", HaveSuffix("c.json")), HaveField("Name", "<stdin>")))
 
 	_, err = manifest.Read([]string{t.TempDir()}, nil)
 	g.Expect(err).To(MatchError(ContainSubstring("holds no .yaml")))

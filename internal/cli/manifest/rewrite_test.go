@@ -30,8 +30,11 @@ func rewriteAndWarn(text string, warn func(string)) (string, error) {
 func TestRewriteChangesOnlyWhatItMust(t *testing.T) {
 	for name, c := range map[string][2]string{
 		"comments, blank lines and other documents": {
-			"# head\nkind:   Other\n---\nmetadata:\n    name: c # n\n    finalizers:\n    - x\n\n# about spec\nspec:\n    # about image\n    image: r:1 # {\"$imagepolicy\": \"p\"}\n\n    tolerations: []\n",
-			"# head\nkind:   Other\n---\nmetadata:\n    name: c # n\n    finalizers:\n    - x\n    annotations:\n        i: r:1 # {\"$imagepolicy\": \"p\"}\n\n# about spec\nspec:\n    # about image\n    address: a:5\n\n    tolerations: []\n",
+			"# head\nkind:   Other\n---\nmetadata:\n    name: c # n\n    finalizers:\n    - x\n\n" +
+				"# about spec\nspec:\n    # about image\n    image: r:1 # {\"$imagepolicy\": \"p\"}\n\n    tolerations: []\n",
+			"# head\nkind:   Other\n---\nmetadata:\n    name: c # n\n    finalizers:\n    - x\n" +
+				"    annotations:\n        i: r:1 # {\"$imagepolicy\": \"p\"}\n\n" +
+				"# about spec\nspec:\n    # about image\n    address: a:5\n\n    tolerations: []\n",
 		},
 		"after a text block": {
 			"metadata:\n  annotations:\n    c: |\n      a: b\n      # end\n  name: c\nspec:\n  image: >-\n    r:1",
@@ -50,12 +53,15 @@ func TestRewriteChangesOnlyWhatItMust(t *testing.T) {
 			"metadata: {name: é, annotations: {i: \"r:1\"}}\nspec: {address: b}\n",
 		},
 		"CRLF in a List": {
-			"kind: List\r\nitems:\r\n- metadata:\r\n    name: c\r\n  spec:\r\n    image: r:1\r\n- spec: {image: r:1, address: b}\r\n  metadata: {name: d}\r\n",
-			"kind: List\r\nitems:\r\n- metadata:\r\n    name: c\r\n    annotations:\r\n      i: r:1\r\n  spec:\r\n    address: a:5\r\n- spec: {address: b}\r\n  metadata: {annotations: {i: \"r:1\"}, name: d}\r\n",
+			"kind: List\r\nitems:\r\n- metadata:\r\n    name: c\r\n  spec:\r\n    image: r:1\r\n" +
+				"- spec: {image: r:1, address: b}\r\n  metadata: {name: d}\r\n",
+			"kind: List\r\nitems:\r\n- metadata:\r\n    name: c\r\n    annotations:\r\n      i: r:1\r\n  spec:\r\n    address: a:5\r\n" +
+				"- spec: {address: b}\r\n  metadata: {annotations: {i: \"r:1\"}, name: d}\r\n",
 		},
 		"JSON": {
 			"{\"é\":1} {\"spec\": {\"image\": \"r:\\u0031\"},\n\t\"metadata\": {\n\t\t\"name\": \"c\"\n\t}\n}",
-			"{\"é\":1} {\"spec\": {\"address\": \"a:5\"},\n\t\"metadata\": {\n\t\t\"annotations\": {\"i\": \"r:1\"},\n\t\t\"name\": \"c\"\n\t}\n}",
+			"{\"é\":1} {\"spec\": {\"address\": \"a:5\"},\n" +
+				"\t\"metadata\": {\n\t\t\"annotations\": {\"i\": \"r:1\"},\n\t\t\"name\": \"c\"\n\t}\n}",
 		},
 	} {
 		t.Run(name, func(t *testing.T) { NewWithT(t).Expect(rewrite(c[0])).To(Equal(c[1])) })
@@ -80,10 +86,12 @@ func TestAnUpdatersCommentNeverStaysOnTheAddress(t *testing.T) {
 			block + "spec:\n  address: a:5\n  " + renovate + "\n  image: r:1\n",
 			block + "  annotations:\n    " + renovate + "\n    i: r:1\n" + address,
 		},
-		"on the key":            {block + "spec:\n  image: " + flux + "\n    r:1\n", moved + " " + flux + "\n" + address},
-		"a spec in braces":      {block + "spec: {image: r:1} " + flux + "\n", moved + " " + flux + "\nspec: {address: \"a:5\"}\n"},
-		"braces on many lines":  {block + "spec: {\n  image: r:1, " + flux + "\n  a: b}\n", moved + " " + flux + "\nspec: {\n  address: \"a:5\",\n  a: b}\n"},
-		"annotations in braces": {braces + "spec:\n  " + renovate + "\n  image: r:1 " + flux + "\n", inBraces + address, renovate, flux},
+		"on the key":       {block + "spec:\n  image: " + flux + "\n    r:1\n", moved + " " + flux + "\n" + address},
+		"a spec in braces": {block + "spec: {image: r:1} " + flux + "\n", moved + " " + flux + "\nspec: {address: \"a:5\"}\n"},
+		"braces on many lines": {block + "spec: {\n  image: r:1, " + flux + "\n  a: b}\n",
+			moved + " " + flux + "\nspec: {\n  address: \"a:5\",\n  a: b}\n"},
+		"annotations in braces": {braces + "spec:\n  " + renovate + "\n  image: r:1 " + flux + "\n",
+			inBraces + address, renovate, flux},
 		"a template": {
 			"metadata:\n  annotations:\n    t: r:1 # keep\nspec:\n  image: r:2 " + flux + "\n",
 			"metadata:\n  annotations:\n    i: r:1 # keep\n" + address, flux,
