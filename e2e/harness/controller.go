@@ -25,10 +25,16 @@ import (
 // race or a panic fails the spec, even a panic that the process survived.
 func Run(args ...string) *procgroup.Process {
 	GinkgoHelper()
+	return run("", args...)
+}
+
+// run is Run with another binary, unless that is empty.
+func run(binary string, args ...string) *procgroup.Process {
+	GinkgoHelper()
 	group := must(procgroup.New("catalogpod-e2e"))
 	DeferCleanup(group.Close)
 
-	binary := cmp.Or(os.Getenv("E2E_BINARY"), filepath.Join(must(sandbox.RepositoryRoot()), "bin", "catalogpod"))
+	binary = cmp.Or(binary, os.Getenv("E2E_BINARY"), filepath.Join(must(sandbox.RepositoryRoot()), "bin", "catalogpod"))
 	Expect(binary).To(BeARegularFile(), "run `make build` first")
 	process := must(group.Start(exec.Command(binary, args...)))
 	DeferCleanup(func() {
@@ -47,6 +53,7 @@ var crashReport = regexp.MustCompile(`(?m)(WARNING: DATA RACE|^panic: |^fatal er
 
 // Controller is a `catalogpod controller` that can be stopped and started again.
 type Controller struct {
+	binary          string // empty for this tree's
 	flags           []string
 	process         *procgroup.Process
 	probes, metrics string // addresses
@@ -73,7 +80,7 @@ func (c *Controller) Start() {
 	GinkgoHelper()
 	ports := must(procgroup.FreePorts(2))
 	c.probes, c.metrics = fmt.Sprint("127.0.0.1:", ports[0]), fmt.Sprint("127.0.0.1:", ports[1])
-	c.process = Run(slices.Concat([]string{
+	c.process = run(c.binary, slices.Concat([]string{
 		"controller",
 		"--manage=all",
 		"--poll-registries=",
