@@ -80,6 +80,7 @@ var _ = Describe("Availability", Simulated, func() {
 
 		By("letting evictions take one pod at a time")
 		source.HoldNewPods()
+		source.AwaitReconcile()
 		Eventually(evict).WithArguments(ctx, pods[0]).Should(Succeed())
 		Expect(evict(ctx, pods[1])).To(refusedByBudget)
 		LetPodStart(source.HeldPod())
@@ -108,6 +109,7 @@ var _ = Describe("Availability", Simulated, func() {
 			Expect(evict(ctx, old)).To(refusedByBudget)
 
 			source.HoldNewPods()
+			source.AwaitReconcile()
 			EditNode(draining, drain)
 			Eventually(source.Status).Should(And(BeStalled(v1alpha1.ReasonUnschedulable), BeServing()))
 			other := ns.AddNode()

@@ -32,7 +32,8 @@ var _ = Describe("A bad edit", func() {
 		GinkgoHelper()
 		Eventually(source.Status).Should(And(BeStalled(reason, words...), BeServing()))
 		Eventually(source.Events).Should(HaveWarning(reason, words...))
-		Consistently(source.ServingPods).Should(BeOnly(old))
+		source.AwaitReconcile()
+		Expect(source.ServingPods()).To(BeOnly(old))
 	}
 
 	It("naming no priority class stalls until the class is created", func() {

@@ -24,6 +24,7 @@ var _ = Describe("The command line: adopt and release", func() {
 	// startOLMPod plays OLM's part.
 	startOLMPod := func(ctx SpecContext, source *Source) {
 		GinkgoHelper()
+		ns.AwaitDefaultServiceAccount()
 		_, err := Kube.CoreV1().Pods(ns.Name).Create(ctx, &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{
 				GenerateName: source.Name + "-", Labels: map[string]string{v1alpha1.LabelOLMSource: source.Name, v1alpha1.LabelOLMManaged: "true"},

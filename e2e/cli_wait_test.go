@@ -11,8 +11,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "github.com/catalogpod/catalogpod/e2e/harness"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
@@ -121,13 +119,8 @@ var _ = Describe("The command line: wait and restart", func() {
 		Expect(lookOnce()).To(ExitWith(4, "Pending"))
 	})
 
-	It("does not report a stall that an edit with the same hash has ended", func(ctx SpecContext) {
-		quotas := Kube.CoreV1().ResourceQuotas(ns.Name)
-		Expect(quotas.Create(ctx, &corev1.ResourceQuota{
-			ObjectMeta: metav1.ObjectMeta{Name: "one"},
-			Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("1")}},
-		}, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
-		Eventually(quotas.Get).WithArguments(ctx, "one", metav1.GetOptions{}).Should(HaveField("Status.Used", Not(BeEmpty())))
+	It("does not report a stall that an edit with the same hash has ended", func() {
+		ns.ImposeQuota(corev1.ResourcePods, "1")
 		Expect(ns.CLI("restart", "cat")).To(ExitWith(3, "NoRoom", "exceeded quota"))
 
 		controller.Stop()

@@ -107,7 +107,8 @@ var _ = Describe("The last settings that served", Simulated, func() {
 			DeletePod(old)
 			standIn := standInFor(source, old)
 			Eventually(source.Status).Should(And(BeServing(), BeStalled(v1alpha1.ReasonNoRoom)))
-			Consistently(source.ServingPods).Should(BeOnly(standIn))
+			source.AwaitReconcile()
+			Expect(source.ServingPods()).To(BeOnly(standIn))
 		},
 		Entry("under a quota", func(*olm.GrpcPodConfig) { ns.ImposeQuota(corev1.ResourcePods, "1") }),
 		Entry("with anti-affinity", func(config *olm.GrpcPodConfig) {

@@ -110,7 +110,10 @@ var _ = Describe("An odd source", Simulated, func() {
 		}
 		Expect(soon.Status()).To(And(beReadyAndSay(`"soon"`, "15m"), HaveField("Reason", olm.CatalogSourceIntervalInvalidError)))
 		Eventually(soon.Events).Should(HaveWarning("CheckSettings", "interval", "15m"))
-		Consistently(func() int { return empty.PodsCreated() + emptyPoll.PodsCreated() + soon.PodsCreated() }).Should(Equal(3))
+		for source := range ages {
+			source.AwaitReconcile()
+			Expect(source.PodsCreated()).To(Equal(1), source.Name)
+		}
 
 		soon.BackdatePoll(17 * time.Minute)
 		Eventually(soon.PodsCreated).Should(Equal(2))

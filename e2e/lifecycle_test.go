@@ -58,9 +58,10 @@ var _ = Describe("A source", func() {
 		before := versions()
 
 		controller.Start()
+		Eventually(controller.SourcePasses).Should(BeNumerically(">", 0))
 		ns.CreateReadySource("later") // By now the new process has been through its queue.
 
-		Consistently(versions).Should(Equal(before))
+		Expect(versions()).To(Equal(before))
 		Expect(source.Pods()).To(BeOnly(pod))
 		Expect(source.PodsCreated()).To(Equal(1))
 	})
@@ -81,7 +82,8 @@ var _ = Describe("A source", func() {
 
 		controller.Kill()
 		controller.Start()
-		Consistently(source.ServingPods).Should(BeOnly(pod))
+		source.AwaitReconcile()
+		Expect(source.ServingPods()).To(BeOnly(pod))
 
 		for _, starting := range source.Pods() {
 			AnnotatePod(starting, sandbox.AnnotationStartDelay, "0s")
@@ -108,8 +110,11 @@ var _ = Describe("A source", func() {
 	It("takes everything with it when it is deleted", func() {
 		source.SetImage(MissingImage())
 		Eventually(source.Pods).Should(HaveLen(2))
+		Eventually(controller.Metrics).Should(ContainSubstring(`name="cat"`))
 
 		source.Delete()
+		// Until it sees the deletion, the controller may make again what the garbage collector takes.
+		Eventually(controller.Metrics).ShouldNot(ContainSubstring(`name="cat"`))
 		Eventually(ns.Objects).Should(BeEmpty())
 		Consistently(ns.Objects).Should(BeEmpty())
 	})

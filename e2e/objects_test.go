@@ -122,6 +122,7 @@ var _ = Describe("A source's objects", Simulated, func() {
 			Eventually(reread).WithArguments(ctx, object).Should(And(
 				HaveField("Labels", And(HaveKey("team"), HaveKey(v1alpha1.LabelOLMManaged))), HaveField("Annotations", HaveKey("note"))))
 		}
+		ns.AwaitServiceAccountSeen("cat")
 		Expect(source.PodsCreated()).To(Equal(1))
 
 		source.SetImage(Image("v2"))
@@ -206,7 +207,8 @@ var _ = Describe("A source's objects", Simulated, func() {
 		Eventually(source.Status).Should(And(BeStalled(v1alpha1.ReasonObjectRefused, "Service", "denied for"), BeServing()))
 		pod := source.PodOtherThan(old)
 		Eventually(source.Pods).Should(BeOnly(pod))
-		Consistently(source.PodsCreated).Should(Equal(2))
+		source.AwaitReconcile()
+		Expect(source.PodsCreated()).To(Equal(2))
 
 		allow()
 		Expect(source.RolledOutPod().UID).To(Equal(pod.UID))
@@ -227,6 +229,7 @@ var _ = Describe("A source's objects", Simulated, func() {
 	It("do not include the pods of an orphaned source of the same name, which get a warning", func(ctx SpecContext) {
 		stray := BystanderPod("stray")
 		stray.Namespace, stray.Labels = ns.Name, map[string]string{v1alpha1.LabelSource: "cat", v1alpha1.LabelOLMManaged: "true"}
+		ns.AwaitDefaultServiceAccount()
 		Expect(api.Create(ctx, stray)).To(Succeed())
 		ns.StartController()
 		source := ns.CreateSource("cat")
@@ -298,7 +301,8 @@ var _ = Describe("A source's objects", Simulated, func() {
 		stuck := source.PodOtherThan(pod)
 		ns.GiveAccountPullSecret("cat", "of-account")
 		Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonImagePullBackOff, source.PodOtherThan(pod, stuck).Name))
-		Consistently(source.PodsCreated).Should(Equal(4))
+		source.AwaitReconcile()
+		Expect(source.PodsCreated()).To(Equal(4))
 		Expect(source.ServingPods()).To(BeOnly(pod))
 	})
 })

@@ -129,7 +129,8 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 			Eventually(source.Pods).Should(HaveLen(3))
 			ours := slices.DeleteFunc(source.Pods(), func(pod *corev1.Pod) bool { return pod.UID == olms.UID || pod.UID == poll.UID })[0]
 			interrupt()
-			Consistently(source.Service).Should(HaveField("Spec.Selector", service.Spec.Selector))
+			source.AwaitReconcile()
+			Expect(source.Service()).To(HaveField("Spec.Selector", service.Spec.Selector))
 			Expect(source.ServingPods()).To(BeOnly(olms))
 
 			By("changing the selector in place")
@@ -215,6 +216,8 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 			Expect(source.HeldPod().UID).To(Equal(olms.UID))
 			controller.Kill()
 			controller.Start()
+			source.AwaitReconcile()
+			// For longer than this controller's drain delay.
 			Consistently(source.ServingPods).Should(And(BeOnly(ours), HaveEach(HaveField("Labels", Not(HaveKey(v1alpha1.LabelOLMSource))))))
 			source.AsOLM().ExpectToKeepService()
 
@@ -280,7 +283,8 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 		source.PatchPodConfig(`{"priorityClassName": "no-such-class"}`)
 		delegate(source, Image("v2"))
 		Eventually(source.Status).Should(And(BeStalled(v1alpha1.ReasonPriorityClassNotFound), BeServing()))
-		Consistently(source.PodsCreated).Should(Equal(created))
+		source.AwaitReconcile()
+		Expect(source.PodsCreated()).To(Equal(created))
 	})
 
 	It("after --manage=all, delegated readies a source for OLM and hands it back", func() {
@@ -335,8 +339,9 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 			DeletePod(olms)
 			source.SetImage(Image("v2"))
 			controller.Restart()
-			Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonContested))
-			Consistently(source.PodsCreated).Should(Equal(created))
+			source.AwaitReconcile()
+			Expect(source.Status()).To(BeStalled(v1alpha1.ReasonContested))
+			Expect(source.PodsCreated()).To(Equal(created))
 			olms = source.AsOLM().StartPod()
 			Eventually(source.Status).Should(And(BeStalled(v1alpha1.ReasonContested), BeServing()))
 			Expect(source.ServingPods()).To(BeOnly(olms))

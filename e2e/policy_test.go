@@ -91,6 +91,7 @@ var _ = Describe("A CatalogPodPolicy", Simulated, func() {
 		By("writing nothing after a restart")
 		version := policy.Stored().ResourceVersion
 		controller.Restart()
+		Eventually(controller.SourcePasses).Should(BeNumerically(">=", 4))
 		Consistently(policy.Stored).Should(HaveField("ResourceVersion", version))
 	})
 
@@ -304,7 +305,8 @@ var _ = Describe("A CatalogPodPolicy", Simulated, func() {
 		Expect(cluster.Kubectl(ctx, "create", "--validate=false", crd)).Error().NotTo(HaveOccurred())
 		Eventually(served).Should(Succeed())
 		policy := ns.ApplyPolicyExample("infra.yaml")
-		Consistently(source.Pods).Should(BeOnly(pod))
+		source.AwaitReconcile()
+		Expect(source.Pods()).To(BeOnly(pod))
 		Expect(policy.Status().Conditions).To(BeEmpty())
 		controller.Restart()
 		Expect(source.ReplacementOf(pod).Spec.NodeName).To(Equal("infra-1"))

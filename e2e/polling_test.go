@@ -127,7 +127,8 @@ var _ = Describe("Polling", Simulated, func() {
 		pollsWithoutAPod(containerd)
 		pollsWithoutAPod(crio)
 		pollsWithAPodThatFindsNothing(mirrored)
-		Consistently(mirrored.PodsCreated).Should(Equal(2), "one poll should start one pod")
+		mirrored.AwaitReconcile()
+		Expect(mirrored.PodsCreated()).To(Equal(2), "one poll should start one pod")
 		Expect(mirrored.Events()).NotTo(HaveEvent("NewContent"))
 	})
 
@@ -309,9 +310,7 @@ var _ = Describe("Polling", Simulated, func() {
 		Eventually(controller.SourcePasses).Should(BeNumerically(">", 0))
 		Consistently(source.Status).Should(warns)
 		Expect(Kube.CoreV1().ResourceQuotas(ns.Name).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})).To(Succeed())
-		Eventually(func() (*corev1.Pod, error) {
-			return Kube.CoreV1().Pods(ns.Name).Create(ctx, BystanderPod("probe"), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-		}).ShouldNot(BeNil(), "admission should forget the quota")
+		Eventually(AdmitPod).WithArguments(ns.Name, "").ShouldNot(BeNil(), "admission should forget the quota")
 		source.PollNow()
 		Eventually(source.Status).Should(And(BeRolledOut(), Not(warns)))
 	})

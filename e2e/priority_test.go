@@ -27,10 +27,13 @@ import (
 const clusterCritical, nodeCritical = "system-cluster-critical", "system-node-critical"
 
 var _ = Describe("allowedPriorityClasses", Simulated, func() {
-	var ns *Namespace
+	var (
+		ns         *Namespace
+		controller *Controller
+	)
 	BeforeEach(func() {
 		ns = NewNamespace()
-		ns.StartController()
+		controller = ns.StartController()
 	})
 
 	It("refuses a class by field, annotation or tier, unless every policy of the namespace allows it", func() {
@@ -92,10 +95,14 @@ var _ = Describe("allowedPriorityClasses", Simulated, func() {
 		Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonPriorityClassNotAllowed))
 		instants := ns.RecordInstants()
 
+		controller.Stop() // or it might see the pod go before it sees the record change
 		recordClass(nodeCritical)
 		source.AllowGaps()
 		DeletePod(pod)
-		Consistently(source.Status).Should(BeStalled(v1alpha1.ReasonPriorityClassNotAllowed))
+		controller.Start()
+		source.AwaitReconcile()
+		Expect(source.Status()).To(BeStalled(v1alpha1.ReasonPriorityClassNotAllowed))
+		Expect(source.Pods()).To(BeEmpty())
 
 		By("showing that such a record is otherwise used")
 		recordClass("")
@@ -117,8 +124,10 @@ var _ = Describe("allowedPriorityClasses", Simulated, func() {
 		olms := ns.CreateReadySource("ordinary").AsOLM().Pod()
 		for _, class := range []string{clusterCritical, nodeCritical} {
 			olms.Spec.PriorityClassName = class
-			_, err := dryRunPod(ctx, olms)
-			Expect(err).To(MatchError(ContainSubstring("exceeded quota: no-critical-pods")))
+			Eventually(func() error {
+				_, err := dryRunPod(ctx, olms)
+				return err
+			}).Should(MatchError(ContainSubstring("exceeded quota: no-critical-pods")))
 		}
 	})
 })
@@ -187,7 +196,9 @@ plugins:
 		Expect(source.ReplacementOf(old).Spec.PriorityClassName).To(Equal(clusterCritical))
 	})
 
-	It("with wildcard tolerations lands on tainted nodes, and leaves those that are lost", func(ctx SpecContext) {
+	// Such a pod avoids every lost or draining node in the cluster, and while Pending is rightly
+	// replaced when one recovers. Other specs' nodes would add to the count.
+	It("with wildcard tolerations lands on tainted nodes, and leaves those that are lost", Serial, func(ctx SpecContext) {
 		ns := NewNamespace()
 		addNode := func() string {
 			return ns.AddNode(NodeTaint("example.test/gpu", corev1.TaintEffectNoSchedule), NodeTaint("example.test/spot", corev1.TaintEffectNoExecute))
@@ -205,7 +216,8 @@ plugins:
 		Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonUnschedulable))
 		onePending := ConsistOf(HaveField("Spec.NodeName", ""))
 		Eventually(source.Pods).Should(onePending)
-		Consistently(source.Pods).Should(onePending)
+		source.AwaitReconcile()
+		Expect(source.Pods()).To(onePending)
 		second := addNode()
 		pod = source.ReplacementOf(pod)
 		Expect(pod.Spec.NodeName).To(Equal(second))
@@ -283,11 +295,16 @@ func createDefaultClass(ctx context.Context, ns *Namespace, value int32) string 
 	classes := Kube.SchedulingV1().PriorityClasses()
 	class := &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: UniqueName("default")}, Value: value, GlobalDefault: true}
 	Expect(classes.Create(ctx, class, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
-	DeferCleanup(func(ctx SpecContext) error {
-		return client.IgnoreNotFound(classes.Delete(ctx, class.Name, metav1.DeleteOptions{}))
-	})
-	Eventually(dryRunPod).WithArguments(ctx, plainPod(ns, "probe")).Should(havePriority(class.Name, value))
+	DeferCleanup(func(ctx SpecContext) { deleteDefaultClass(ctx, ns, class.Name) })
+	Eventually(AdmitPod).WithArguments(ns.Name, "").Should(havePriority(class.Name, value))
 	return class.Name
+}
+
+// deleteDefaultClass returns once admission has forgotten the class. Until then it refuses another default.
+func deleteDefaultClass(ctx context.Context, ns *Namespace, name string) {
+	GinkgoHelper()
+	Expect(client.IgnoreNotFound(Kube.SchedulingV1().PriorityClasses().Delete(ctx, name, metav1.DeleteOptions{}))).To(Succeed())
+	Eventually(AdmitPod).WithArguments(ns.Name, "").ShouldNot(HaveField("Spec.PriorityClassName", name))
 }
 
 func plainPod(ns *Namespace, name string) *corev1.Pod {

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
@@ -49,7 +51,12 @@ var _ = Describe("The controller process", func() {
 		first := holder(Default)
 
 		standby := ns.StartController(flags...)
-		Consistently(holder).Should(Equal(first))
+		started := time.Now()
+		Eventually(func() (*coordinationv1.Lease, error) {
+			return Kube.CoordinationV1().Leases(ns.Name).Get(ctx, "catalogpod", metav1.GetOptions{})
+		}).Should(HaveField("Spec.RenewTime.Time", BeTemporally(">", started)))
+		source.AwaitReconcile()
+		Expect(holder(Default)).To(Equal(first))
 		Expect(standby.Metrics()).NotTo(ContainSubstring("catalogsource_ready{"), "a standby should reconcile nothing")
 
 		leader.Stop()

@@ -188,7 +188,9 @@ var _ = Describe("Settings", Simulated, func() {
 
 		By("keeping the pod when the account gains a secret, and giving it to the next")
 		ns.GiveAccountPullSecret("cat", "of-account")
-		Consistently(source.Pods).Should(BeOnly(pod))
+		ns.AwaitServiceAccountSeen("cat")
+		source.AwaitReconcile()
+		Expect(source.Pods()).To(BeOnly(pod))
 		source.Patch(`{"spec": {"secrets": ["pull-b", ""]}}`)
 		pod = source.ReplacementOf(pod)
 		Expect(pullSecretsOf(pod)).To(ConsistOf("pull-b", "of-account"))

@@ -56,6 +56,7 @@ var _ = Describe("Priority tiers", Simulated, func() {
 		oldMedium := policy.Name + "-medium-100"
 
 		source.HoldNewPods()
+		source.AwaitReconcile()
 		policy.Patch(`priorityTiers: {medium: 300}`)
 		next := source.HeldPod()
 		Expect(next).To(havePriority(policy.Name+"-medium-300", 300))
@@ -63,6 +64,7 @@ var _ = Describe("Priority tiers", Simulated, func() {
 		meanwhile[oldMedium] = 100
 		Eventually(policy.Classes).Should(Equal(meanwhile))
 		controller.Restart()
+		source.AwaitReconcile()
 		Consistently(policy.Classes).Should(Equal(meanwhile))
 		LetPodStart(next)
 		pod = source.ReplacementOf(pod)
@@ -117,7 +119,8 @@ var _ = Describe("Priority tiers", Simulated, func() {
 		policy.Patch(`priorityTiers: {}`)
 		Eventually(policy.Status).Should(BeStalled(v1alpha1.ReasonObjectRefused, taken, "999"))
 		Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonInvalidPolicy, taken))
-		Consistently(source.Pods).Should(BeOnly(pod))
+		source.AwaitReconcile()
+		Expect(source.Pods()).To(BeOnly(pod))
 
 		Expect(Kube.SchedulingV1().PriorityClasses().Delete(ctx, taken, metav1.DeleteOptions{})).To(Succeed())
 		Expect(source.ReplacementOf(pod)).To(havePriority(taken, 100))
@@ -138,7 +141,7 @@ var _ = Describe("Priority tiers", Simulated, func() {
 		policy.Patch(`priorityTiers: {low: 499, medium: 600}`)
 		Eventually(policy.Status).Should(policyRolledOut("Warning", "499, is below the cluster's default priority, 500"))
 
-		Expect(Kube.SchedulingV1().PriorityClasses().Delete(ctx, class, metav1.DeleteOptions{})).To(Succeed())
+		deleteDefaultClass(ctx, ns, class)
 		createDefaultClass(ctx, ns, -5)
 		policy.Patch(`priorityTiers: {low: -1}`)
 		Eventually(policy.Status).Should(policyRolledOut("Warning", "-1, is below 0"))

@@ -57,6 +57,7 @@ var _ = Describe("Fleet turns", Simulated, func() {
 		sources, _ := createRolledOutSources(ns, 5, WithAnnotation(v1alpha1.AnnotationConfig, "strategy: "+strategy))
 		for _, source := range sources {
 			source.HoldNewPods()
+			source.AwaitReconcile()
 			if strategy == "Recreate" {
 				source.AllowGaps()
 			}
@@ -69,10 +70,13 @@ var _ = Describe("Fleet turns", Simulated, func() {
 		Eventually(policy.Status).Should(HaveCondition(v1alpha1.ConditionReady, metav1.ConditionFalse, v1alpha1.ReasonRollingOut, "0 of 5"))
 		controller.Kill()
 		controller.Start()
-		Consistently(func() int { return mostAtOnce(sources, instants()) }).Should(Equal(2))
+		for _, source := range sources {
+			source.AwaitReconcile()
+		}
+		Expect(mostAtOnce(sources, instants())).To(Equal(2))
 
 		for _, source := range waiting {
-			source.Annotate(sandbox.AnnotationStartDelay, "500ms")
+			source.AnnotateAndAwait(sandbox.AnnotationStartDelay, "500ms")
 		}
 		LetPodStart(held[0])
 		for _, source := range waiting {
@@ -92,6 +96,7 @@ var _ = Describe("Fleet turns", Simulated, func() {
 		sources, _ := createRolledOutSources(ns, 5)
 		for _, source := range sources {
 			source.HoldNewPods()
+			source.AwaitReconcile()
 		}
 		ns.CreatePolicy(change)
 		rolling, waiting := split(sources, 1)

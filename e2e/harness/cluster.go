@@ -73,12 +73,13 @@ func registry() string { return cmp.Or(os.Getenv("E2E_REGISTRY"), "registry.test
 // UniqueName returns a name that no other spec uses, for cluster-scoped objects.
 func UniqueName(prefix string) string { return prefix + "-" + rand.String(6) }
 
-// CreatePriorityClass makes a class that lasts until the spec ends.
+// CreatePriorityClass makes a class that lasts until the spec ends, and waits until admission gives pods its value.
 func CreatePriorityClass(name string, value int32) {
 	GinkgoHelper()
 	classes := Kube.SchedulingV1().PriorityClasses()
 	must(classes.Create(ctx, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Value: value}, metav1.CreateOptions{}))
 	deleteAfterSpec(classes.Delete, name)
+	Eventually(AdmitPod).WithArguments(metav1.NamespaceDefault, name).Should(HaveField("Spec.Priority", HaveValue(Equal(value))))
 }
 
 func deleteAfterSpec(remove func(context.Context, string, metav1.DeleteOptions) error, name string) {

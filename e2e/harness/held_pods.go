@@ -11,6 +11,7 @@ import (
 )
 
 // HoldNewPods keeps each simulated pod that the source gets from now on unready until LetPodStart.
+// If the next change is to another kind of object, call AwaitReconcile first.
 func (s *Source) HoldNewPods() {
 	GinkgoHelper()
 	s.Annotate(sandbox.AnnotationStartDelay, "1h")

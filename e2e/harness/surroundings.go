@@ -9,32 +9,26 @@ import (
 	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 )
 
-// EnforcePodSecurity sets the namespace's Pod Security level.
+// EnforcePodSecurity sets the namespace's Pod Security level, and waits until admission knows whether it is restricted.
 func (ns *Namespace) EnforcePodSecurity(level string) {
 	GinkgoHelper()
 	patch := fmt.Appendf(nil, `{"metadata": {"labels": {"pod-security.kubernetes.io/enforce": %q}}}`, level)
 	Expect(Kube.CoreV1().RESTClient().Patch(types.MergePatchType).Resource("namespaces").Name(ns.Name).Body(patch).
 		WarningHandler(rest.NoWarnings{}). // about the pods that are there already
 		Do(ctx).Error()).To(Succeed())
-}
-
-// ImposeQuota creates a ResourceQuota on one resource, and waits until admission can use it.
-func (ns *Namespace) ImposeQuota(name corev1.ResourceName, hard string) {
-	GinkgoHelper()
-	quotas := Kube.CoreV1().ResourceQuotas(ns.Name)
-	quota := must(quotas.Create(ctx, &corev1.ResourceQuota{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: "quota-"},
-		Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{name: resource.MustParse(hard)}},
-	}, metav1.CreateOptions{}))
-	Eventually(func() corev1.ResourceList {
-		return must(quotas.Get(ctx, quota.Name, metav1.GetOptions{})).Status.Used
-	}).Should(HaveKey(name))
+	if level == "restricted" {
+		Eventually(func() error {
+			_, err := AdmitPod(ns.Name, "")
+			return err
+		}).Should(MatchError(ContainSubstring("violates PodSecurity")))
+	} else {
+		Eventually(AdmitPod).WithArguments(ns.Name, "").ShouldNot(BeNil())
+	}
 }
 
 // DenyWrites has admission refuse an operation on a resource, quoting the object's UID, until undo is called.
@@ -151,6 +145,6 @@ func (s *Source) PodOtherThan(known ...*corev1.Pod) *corev1.Pod {
 // spec whose next change is to another object and could otherwise be seen first.
 func (s *Source) AnnotateAndAwait(key, value string) {
 	GinkgoHelper()
-	s.Patch(`{"metadata": {"annotations": {%q: %q}}, "spec": {"displayName": %q}}`, key, value, UniqueName("generation"))
-	Eventually(s.Status).Should(HaveField("Conditions", ContainElement(HaveField("ObservedGeneration", s.Status().Generation))))
+	s.Annotate(key, value)
+	s.AwaitReconcile()
 }
