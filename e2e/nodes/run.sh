@@ -9,7 +9,12 @@ olm() { sed "s|REGISTRY|$E2E_REGISTRY|" e2e/nodes/olm.yaml; }
 
 step "Push the images"
 bin/nodes/push -registry="$E2E_REGISTRY" -peers="$PEERS" -own=bin/nodes
-image=$(make -s image IMAGE="$E2E_REGISTRY/catalogpod:e2e" PLATFORMS="linux/$(go env GOARCH)" PLAIN_HTTP=true)
+push() { make -s --no-print-directory image PLATFORMS="linux/$(go env GOARCH)" PLAIN_HTTP=true "$@"; }
+export E2E_IMAGE E2E_RELEASED_IMAGE
+E2E_IMAGE=$(push IMAGE="$E2E_REGISTRY/catalogpod:e2e")
+if [[ -n ${E2E_RELEASED:-} ]]; then
+  E2E_RELEASED_IMAGE=$(push -C "$E2E_RELEASED" IMAGE="$E2E_REGISTRY/catalogpod:released" VERSION=released)
+fi
 
 step "Install OLM's catalog operator"
 kubectl apply --server-side -f "$(go -C hack/peers list -mod=readonly -m -f '{{.Dir}}' github.com/operator-framework/api)/crds"
@@ -19,7 +24,7 @@ olm | kubectl apply -f -
 step "Install the chart"
 # No pollRegistries: the controller does not speak plain HTTP to a registry with a name.
 "$HELM" upgrade --install catalogpod deploy/chart --namespace=catalogpod-system --create-namespace --wait --reset-values \
-  --set-json='pollRegistries=[]' --set="image=$image" \
+  --set-json='pollRegistries=[]' --set="image=$E2E_IMAGE" \
   --set="catalogPods.opmImage=$E2E_REGISTRY/opm:e2e" \
   --set="catalogPods.utilImage=$E2E_REGISTRY/util:e2e" \
   --set="catalogPods.configMapServerImage=$E2E_REGISTRY/configmap-server:e2e"
