@@ -25,12 +25,14 @@ var _ = Describe("Availability", Simulated, func() {
 	budget := func(ctx context.Context) (*policyv1.PodDisruptionBudget, error) {
 		return Kube.PolicyV1().PodDisruptionBudgets(ns.Name).Get(ctx, budgetName, metav1.GetOptions{})
 	}
-	// keeps matches a budget as the disruption controller sees it.
+	// keeps matches a PodDisruptionBudget as the disruption controller sees it.
 	keeps := func(desired, healthy int32) OmegaMatcher {
 		return And(HaveField("Status.DesiredHealthy", desired), HaveField("Status.CurrentHealthy", healthy))
 	}
 	evict := func(ctx context.Context, pod *corev1.Pod) error {
-		eviction := &policyv1.Eviction{TypeMeta: metav1.TypeMeta{APIVersion: "policy/v1", Kind: "Eviction"}, ObjectMeta: metav1.ObjectMeta{Name: pod.Name}}
+		eviction := &policyv1.Eviction{
+			TypeMeta: metav1.TypeMeta{APIVersion: "policy/v1", Kind: "Eviction"}, ObjectMeta: metav1.ObjectMeta{Name: pod.Name},
+		}
 		return Kube.CoreV1().RESTClient().Post().Namespace(ns.Name).Resource("pods").Name(pod.Name).SubResource("eviction").
 			MaxRetries(0).Body(eviction).Do(ctx).Error()
 	}
@@ -48,7 +50,7 @@ var _ = Describe("Availability", Simulated, func() {
 		return WithPodConfig(config)
 	}
 
-	It("replicas are spread over nodes, rolled one at a time, scaled and given a budget", func(ctx SpecContext) {
+	It("replicas are spread over nodes, rolled one at a time, scaled and given a PodDisruptionBudget", func(ctx SpecContext) {
 		nodes := []string{ns.AddNode(), ns.AddNode(), ns.AddNode()}
 		ns.StartController()
 		source := ns.CreateSource("cat", WithPodConfig(ns.OnOwnNodes()))
@@ -89,7 +91,8 @@ var _ = Describe("Availability", Simulated, func() {
 
 		By("scaling to the most, and back to one")
 		source.AllowReplicas(5)
-		source.Patch(`{"metadata": {"annotations": {%q: "replicas: 5", %q: null}}}`, v1alpha1.AnnotationConfig, sandbox.AnnotationStartDelay)
+		source.Patch(`{"metadata": {"annotations": {%q: "replicas: 5", %q: null}}}`,
+			v1alpha1.AnnotationConfig, sandbox.AnnotationStartDelay)
 		pods = source.RolledOutPods(5)
 		Eventually(budget).WithArguments(ctx).Should(keeps(4, 5))
 		source.Annotate(v1alpha1.AnnotationConfig, "replicas: 1")
@@ -103,7 +106,8 @@ var _ = Describe("Availability", Simulated, func() {
 			ns.CreatePolicy(`defaults: {protectFromDrain: true}`)
 			ns.CreatePolicy(`{weight: 1, selector: {matchLabels: {unprotected: "yes"}}, defaults: {protectFromDrain: false}}`)
 			ns.StartController()
-			source, unprotected := ns.CreateSource("cat", onAnyOwnNode()), ns.CreateSource("unprotected", onAnyOwnNode(), withSourceLabel("unprotected"))
+			source := ns.CreateSource("cat", onAnyOwnNode())
+			unprotected := ns.CreateSource("unprotected", onAnyOwnNode(), withSourceLabel("unprotected"))
 			old, staying := source.RolledOutPod(), unprotected.RolledOutPod()
 			Eventually(budget).WithArguments(ctx).Should(keeps(1, 1))
 			Expect(evict(ctx, old)).To(refusedByBudget)
@@ -165,7 +169,7 @@ var _ = Describe("Availability", Simulated, func() {
 		}
 	})
 
-	DescribeTable("a budget is lifted after --max-drain-wait, so that a drain finishes",
+	DescribeTable("a PodDisruptionBudget is lifted after --max-drain-wait, so that a drain finishes",
 		func(ctx SpecContext, defaults string, replicas int, restart bool) {
 			const wait = 5 * time.Second
 			node := ns.AddNode()
@@ -185,7 +189,8 @@ var _ = Describe("Availability", Simulated, func() {
 				before, err := budget(ctx)
 				Expect(err).NotTo(HaveOccurred())
 				controller.Start()
-				Eventually(budget).WithArguments(ctx).Should(And(keeps(0, 1), HaveField("Annotations", before.Annotations)), "the wait should not start again")
+				Eventually(budget).WithArguments(ctx).
+					Should(And(keeps(0, 1), HaveField("Annotations", before.Annotations)), "the wait should not start again")
 			}
 			for _, pod := range pods {
 				Eventually(evict).WithArguments(ctx, pod).Should(Succeed())
@@ -201,7 +206,7 @@ var _ = Describe("Availability", Simulated, func() {
 		Entry("for two replicas", `{replicas: 2}`, 2, false),
 	)
 
-	It("a budget is lifted even while the replacement's create keeps failing", func(ctx SpecContext) {
+	It("a PodDisruptionBudget is lifted even while the replacement's create keeps failing", func(ctx SpecContext) {
 		node, proxy := ns.AddNode(), StartFaultProxy()
 		ns.StartController(proxy.Flag, "--max-drain-wait=1s")
 		ns.CreatePolicy(`defaults: {protectFromDrain: true}`)
@@ -213,7 +218,7 @@ var _ = Describe("Availability", Simulated, func() {
 		Eventually(budget).WithArguments(ctx).Should(keeps(0, 1))
 	})
 
-	It("a deleted source that a finalizer keeps has no budget", func(ctx SpecContext) {
+	It("a deleted source that a finalizer keeps has no PodDisruptionBudget", func(ctx SpecContext) {
 		ns.StartController()
 		ns.CreatePolicy(`defaults: {protectFromDrain: true}`)
 		source := ns.CreateReadySource("cat")

@@ -88,7 +88,7 @@ var _ = Describe("A bad edit", func() {
 		Expect(source.ReplacementOf(old).UID).To(Equal(waiting[0].UID))
 	})
 
-	It("naming an image that crashes stalls with its last words", Simulated, func() {
+	It("naming an image that crashes stalls with its termination message", Simulated, func() {
 		source.SetImage(CrashingImage())
 		stallsWhileTheOldPodServes(v1alpha1.ReasonCrashLoopBackOff, "simulated crash")
 	})

@@ -25,7 +25,8 @@ import (
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 )
 
-var _ = It("With only the rights and flags of the install file, the controller leads, rolls out and guards its metrics", Simulated, func(ctx SpecContext) {
+var _ = It("With only the RBAC and flags of the install file, the controller leads, "+
+	"rolls out and guards its metrics", Simulated, func(ctx SpecContext) {
 	const home = "catalogpod-system"
 	cluster := SwitchToOwnCluster(sandbox.Options{})
 	kubectl := func(args ...string) string {
@@ -36,7 +37,8 @@ var _ = It("With only the rights and flags of the install file, the controller l
 	}
 	tokenOf := func(account string) string {
 		GinkgoHelper()
-		request, err := Kube.CoreV1().ServiceAccounts(home).CreateToken(ctx, account, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+		request, err := Kube.CoreV1().ServiceAccounts(home).
+			CreateToken(ctx, account, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 		Expect(err).NotTo(HaveOccurred())
 		return request.Status.Token
 	}
@@ -48,7 +50,8 @@ var _ = It("With only the rights and flags of the install file, the controller l
 
 	// The sandbox runs no Deployment, so its command runs here, on loopback.
 	var args []string
-	Expect(json.Unmarshal([]byte(kubectl("get", "deployment", "catalogpod", "--output=jsonpath={.spec.template.spec.containers[0].args}")), &args)).To(Succeed())
+	argsJSON := kubectl("get", "deployment", "catalogpod", "--output=jsonpath={.spec.template.spec.containers[0].args}")
+	Expect(json.Unmarshal([]byte(argsJSON), &args)).To(Succeed())
 	args = slices.DeleteFunc(args[1:], func(arg string) bool { return strings.Contains(arg, "bind-address") })
 	ports, err := procgroup.FreePorts(1)
 	Expect(err).NotTo(HaveOccurred())
@@ -57,12 +60,14 @@ var _ = It("With only the rights and flags of the install file, the controller l
 	account.BearerToken = tokenOf("catalogpod")
 	Expect(sandbox.WriteKubeconfig(account, kubeconfig)).To(Succeed())
 	ns := NewNamespace()
-	controller := StartController(append(args, "--kubeconfig="+kubeconfig, "--leader-election-namespace="+home, "--metrics-bind-address="+metrics, "--poll-registries=")...)
+	controller := StartController(append(args, "--kubeconfig="+kubeconfig, "--leader-election-namespace="+home,
+		"--metrics-bind-address="+metrics, "--poll-registries=")...)
 
 	By("rolling out an edit and a policy")
 	source := ns.CreateSource("cat")
 	pod := source.RolledOutPod()
-	Expect(Kube.CoordinationV1().Leases(home).Get(ctx, "catalogpod", metav1.GetOptions{})).To(HaveField("Spec.HolderIdentity", HaveValue(Not(BeEmpty()))))
+	Expect(Kube.CoordinationV1().Leases(home).Get(ctx, "catalogpod", metav1.GetOptions{})).
+		To(HaveField("Spec.HolderIdentity", HaveValue(Not(BeEmpty()))))
 	source.SetImage(Image("v2"))
 	pod = source.ReplacementOf(pod)
 	policy := ns.CreatePolicy(`defaults: {protectFromDrain: true, priorityClassName: %s}`, clusterCritical)
@@ -101,8 +106,10 @@ var _ = It("With only the rights and flags of the install file, the controller l
 	Eventually(configMap.Status).Should(BeStalled(v1alpha1.ReasonConfigMapUnavailable, "rbac.configMapSources=true"))
 	const withItsConfigMap = `{apiVersion: v1, kind: ConfigMap, metadata: {name: bundles}}
 ---
-{apiVersion: operators.coreos.com/v1alpha1, kind: CatalogSource, metadata: {name: configmap}, spec: {sourceType: configmap, configMap: bundles}}`
-	Expect(ns.CLIWithInput(withItsConfigMap, "plan", "-f", "-", "--controller-namespace="+home)).To(ExitWith(3, "rbac.configMapSources=true"))
+{apiVersion: operators.coreos.com/v1alpha1, kind: CatalogSource, metadata: {name: configmap}, ` +
+		`spec: {sourceType: configmap, configMap: bundles}}`
+	Expect(ns.CLIWithInput(withItsConfigMap, "plan", "-f", "-", "--controller-namespace="+home)).
+		To(ExitWith(3, "rbac.configMapSources=true"))
 
 	By("naming the one that tiers need")
 	policy.Patch(`{defaults: {priorityClassName: null}, priorityTiers: {}}`)

@@ -27,8 +27,11 @@ var _ = Describe("The command line: adopt and release", func() {
 		ns.AwaitDefaultServiceAccount()
 		_, err := Kube.CoreV1().Pods(ns.Name).Create(ctx, &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{
-				GenerateName: source.Name + "-", Labels: map[string]string{v1alpha1.LabelOLMSource: source.Name, v1alpha1.LabelOLMManaged: "true"},
-				OwnerReferences: []metav1.OwnerReference{{APIVersion: "operators.coreos.com/v1alpha1", Kind: "CatalogSource", Name: source.Name, UID: source.UID}},
+				GenerateName: source.Name + "-",
+				Labels:       map[string]string{v1alpha1.LabelOLMSource: source.Name, v1alpha1.LabelOLMManaged: "true"},
+				OwnerReferences: []metav1.OwnerReference{
+					{APIVersion: "operators.coreos.com/v1alpha1", Kind: "CatalogSource", Name: source.Name, UID: source.UID},
+				},
 			},
 			Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "registry-server", Image: Image("v1")}}},
 		}, metav1.CreateOptions{})
@@ -100,11 +103,13 @@ var _ = Describe("The command line: adopt and release", func() {
 		invalid := ns.CreateSource("invalid", WithAnnotation(v1alpha1.AnnotationConfig, "replicas: 9"))
 		ns.CreateSource("external", func(s *operatorsv1alpha1.CatalogSource) { s.Spec.Image, s.Spec.Address = "", "127.0.0.1:1" })
 
-		Expect(ns.CLI("adopt", "--all")).To(ExitWith(3, "external skipped", "invalid was not adopted", "between 1 and 5", "1 of 5 sources failed"))
+		Expect(ns.CLI("adopt", "--all")).To(ExitWith(3,
+			"external skipped", "invalid was not adopted", "between 1 and 5", "1 of 5 sources failed"))
 
 		for _, source := range adoptable {
 			Expect(source.Status()).To(BeRolledOut())
-			Expect(source.Raw().Object["spec"]).To(HaveKeyWithValue("address", fmt.Sprintf("%s.%s.svc:50051", source.Service().Name, ns.Name)))
+			Expect(source.Raw().Object["spec"]).
+				To(HaveKeyWithValue("address", fmt.Sprintf("%s.%s.svc:50051", source.Service().Name, ns.Name)))
 		}
 		Expect(invalid.Raw().Object["spec"]).To(HaveKey("image"))
 		Expect(ns.CLI("adopt", "external")).To(ExitWith(1, "served by someone else"))
@@ -130,6 +135,7 @@ var _ = Describe("The command line: adopt and release", func() {
 		Expect(ns.CLI("adopt", "cat")).To(ExitWith(1, "the controller is not running"))
 		Expect(source.Raw()).To(Equal(before))
 
-		Expect(ns.CLI("adopt", "cat", "--force", "--wait=false")).To(ExitWith(0, "Warning: the controller is not running", "cat adopted"))
+		Expect(ns.CLI("adopt", "cat", "--force", "--wait=false")).
+			To(ExitWith(0, "Warning: the controller is not running", "cat adopted"))
 	})
 })

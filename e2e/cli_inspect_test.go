@@ -24,8 +24,9 @@ var _ = Describe("The command line: status, plan and render", func() {
 	BeforeEach(func() { ns = NewNamespace() })
 
 	sourceFile := func(name, annotations, podConfig string) string {
-		return fmt.Sprintf("---\napiVersion: operators.coreos.com/v1alpha1\nkind: CatalogSource\nmetadata: {name: %s, annotations: {%s}}\n"+
-			"spec: {sourceType: grpc, image: %q, grpcPodConfig: {%s}}\n", name, annotations, Image("v1"), podConfig)
+		return fmt.Sprintf("---\napiVersion: operators.coreos.com/v1alpha1\nkind: CatalogSource\n"+
+			"metadata: {name: %s, annotations: {%s}}\nspec: {sourceType: grpc, image: %q, grpcPodConfig: {%s}}\n",
+			name, annotations, Image("v1"), podConfig)
 	}
 	policyFile := func(spec string) string {
 		return fmt.Sprintf("---\napiVersion: catalogpod.dev/v1alpha1\nkind: CatalogPodPolicy\nmetadata: {name: %s}\n"+
@@ -47,13 +48,15 @@ var _ = Describe("The command line: status, plan and render", func() {
 		row := fmt.Sprintf("cat catalogpod 1/1 %s %s 1234 Ready", pod.Spec.NodeName, class)
 		Expect(ns.CLI("status")).To(ExitWith(0, "NAME MANAGER PODS NODE CLASS PRIORITY STATE "+row, "olms OLM 0/0"))
 		Expect(ns.CLI("status", "-A")).To(ExitWith(0, ns.Name+" "+row))
-		Expect(ns.CLI("status", "-l", "team=a", "-o", "yaml").Stdout).To(And(ContainSubstring("name: olms"), Not(ContainSubstring("name: cat"))))
+		Expect(ns.CLI("status", "-l", "team=a", "-o", "yaml").Stdout).
+			To(And(ContainSubstring("name: olms"), Not(ContainSubstring("name: cat"))))
 		Expect(ns.CLI("wait", "olms")).To(ExitWith(1, "the source is OLM's"))
 
 		source.PatchPodConfig(`{"nodeSelector": {"disk": "tape"}}`)
 		Eventually(source.Events).Should(HaveWarning(v1alpha1.ReasonUnschedulable))
 		Expect(ns.CLI("status", "cat")).To(ExitWith(0,
-			"State: Stalled (Unschedulable)", "cannot be scheduled", "Fix: Change nodeSelector", "Changed: nodeSelector", pod.Name+" serving",
+			"State: Stalled (Unschedulable)", "cannot be scheduled", "Fix: Change nodeSelector", "Changed: nodeSelector",
+			pod.Name+" serving",
 			`nodeSelector spec.grpcPodConfig {"disk":"tape"}`, "priorityClassName operatorframework.io/priorityclass annotation "+class,
 			"image catalogpod.dev/image annotation", "replicas default 1", "Warning Unschedulable"))
 		Expect(ns.CLI("wait", "cat")).To(ExitWith(3, "cannot be scheduled"))
@@ -69,13 +72,17 @@ var _ = Describe("The command line: status, plan and render", func() {
 		replaced := "cat: would start 1 pod, then stop " + pod.Name
 
 		Expect(plan(sourceFile("cat", "note: new", `priorityClassName: ""`))).To(ExitWith(0, "cat: no pod would change"))
-		Expect(plan(sourceFile("cat", "", "memoryTarget: 1G"))).To(ExitWith(0, replaced, "memoryTarget <none> -> 1G (spec.grpcPodConfig)", "Admission: accepted"))
-		Expect(plan(sourceFile("cat", `catalogpod.dev/config: "replicas: 3"`, ""))).To(ExitWith(0, "cat: would start 2 pods replicas 1 -> 3"))
+		Expect(plan(sourceFile("cat", "", "memoryTarget: 1G"))).
+			To(ExitWith(0, replaced, "memoryTarget <none> -> 1G (spec.grpcPodConfig)", "Admission: accepted"))
+		Expect(plan(sourceFile("cat", `catalogpod.dev/config: "replicas: 3"`, ""))).
+			To(ExitWith(0, "cat: would start 2 pods replicas 1 -> 3"))
 		Expect(plan(sourceFile("cat", `catalogpod.dev/config: "strategy: Recreate"`, "memoryTarget: 1G"))).To(ExitWith(0, "with a gap"))
-		Expect(plan(sourceFile("cat", "", "priorityClassName: no-such-class"))).To(ExitWith(3, "Admission: refused", "PriorityClassNotFound"))
+		Expect(plan(sourceFile("cat", "", "priorityClassName: no-such-class"))).
+			To(ExitWith(3, "Admission: refused", "PriorityClassNotFound"))
 		Expect(plan(sourceFile("cat", "", "nodeSelector: {disk: tape}"))).To(ExitWith(3, "Nodes: 0 of", "Unschedulable"))
 		Expect(plan(sourceFile("dog", "", ""))).To(ExitWith(0, "dog: would start 1 pod", "Admission: accepted"))
-		Expect(plan(policyFile("defaults: {startupTimeout: 5m}"))).To(ExitWith(0, replaced, "startupTimeout 10m -> 5m (policy "+ns.Name+")"))
+		Expect(plan(policyFile("defaults: {startupTimeout: 5m}"))).
+			To(ExitWith(0, replaced, "startupTimeout 10m -> 5m (policy "+ns.Name+")"))
 		Expect(plan(policyFile("priorityTiers: {}"))).To(ExitWith(0, replaced, "tried without PriorityClass "+ns.Name+"-medium-"))
 		Expect(plan(policyFile("weight: 1"))).To(ExitWith(0, "No source would change"))
 
@@ -97,7 +104,7 @@ var _ = Describe("The command line: status, plan and render", func() {
 			"would start 2 pods and stop ", pods[0].Name, pods[1].Name, ", one at a time"))
 	})
 
-	It("foresees the stall of a delegated source that loses its image", func() {
+	It("foresees the stall of an adopted source that loses its image", func() {
 		controller := ns.StartPublishingController("--manage=delegated")
 		source := ns.CreateSource("cat")
 		Expect(ns.CLI("adopt", "cat")).To(ExitWith(0))
@@ -120,7 +127,8 @@ var _ = Describe("The command line: status, plan and render", func() {
 		serving, poll := olm.StartPod(), olm.StartPollPod()
 
 		annotations := fmt.Sprintf(`catalogpod.dev/config: "replicas: 2", catalogpod.dev/image: %q`, Image("v1"))
-		adopted := strings.Replace(sourceFile("cat", annotations, ""), fmt.Sprintf("grpc, image: %q", Image("v1")), "grpc, address: cat."+ns.Name+".svc:50051", 1)
+		adopted := strings.Replace(sourceFile("cat", annotations, ""),
+			fmt.Sprintf("grpc, image: %q", Image("v1")), "grpc, address: cat."+ns.Name+".svc:50051", 1)
 		Expect(plan(adopted)).To(ExitWith(0, "would start 2 pods, then stop ", serving.Name, poll.Name))
 	})
 
@@ -164,14 +172,17 @@ var _ = Describe("The command line: status, plan and render", func() {
 		}
 		absent := UniqueName("absent")
 		Expect(plan(sourceFile("dog", "", ""), "-n", absent)).To(ExitWith(3, "dog: would be refused", `"`+absent+`" not found`))
-		Expect(plan(sourceFile("dog", "", "")+namespaceFile(absent), "-n", absent)).To(ExitWith(0, "Source admission: unknown; the namespace is yet to be created"))
+		Expect(plan(sourceFile("dog", "", "")+namespaceFile(absent), "-n", absent)).
+			To(ExitWith(0, "Source admission: unknown; the namespace is yet to be created"))
 
 		ns.CreatePolicy("{namespaceSelector: {matchLabels: {team: %s}}, defaults: {startupTimeout: 5m}}", ns.Name)
-		Expect(plan(sourceFile("dog", "", "") + namespaceFile(ns.Name))).To(ExitWith(0, "cat: would start 1 pod, then stop "+pod.Name, "startupTimeout 10m -> 5m"))
+		Expect(plan(sourceFile("dog", "", "") + namespaceFile(ns.Name))).
+			To(ExitWith(0, "cat: would start 1 pod, then stop "+pod.Name, "startupTimeout 10m -> 5m"))
 
 		class := UniqueName("gold")
 		classFile := "---\n{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: " + class + "}, value: 7}\n"
-		Expect(plan(sourceFile("cat", "", "priorityClassName: "+class) + classFile)).To(ExitWith(0, "accepted; tried without PriorityClass "+class))
+		Expect(plan(sourceFile("cat", "", "priorityClassName: "+class) + classFile)).
+			To(ExitWith(0, "accepted; tried without PriorityClass "+class))
 	})
 
 	It("plans a gap in a takeover under Recreate only where there is no room", func() {
@@ -194,14 +205,16 @@ var _ = Describe("The command line: status, plan and render", func() {
 			ns.CLI("status", "cat"), ns.CLI("status", "cat", "-o", "json"), ns.CLI("status", "cat", "-o", "yaml"),
 			ns.CLI("status", "dog"), ns.CLI("wait", "dog"), plan(file), plan(file, "-o", "json"), plan(file, "-o", "yaml"),
 		} {
-			Expect(outcome.Stdout + outcome.Stderr).To(And(ContainSubstring("[2J"), Not(MatchRegexp(`[\x00-\x09\x0b-\x1f\x7f-\x{9f}\x{202e}]`))))
+			Expect(outcome.Stdout + outcome.Stderr).
+				To(And(ContainSubstring("[2J"), Not(MatchRegexp(`[\x00-\x09\x0b-\x1f\x7f-\x{9f}\x{202e}]`))))
 		}
 	})
 
 	It("leaves the verdict on policies to the controller, for someone who may not read the namespace", func(ctx SpecContext) {
 		ns.StartPublishingController()
 		label := fmt.Appendf(nil, `{"metadata": {"labels": {"team": %q}}}`, ns.Name)
-		Expect(Kube.CoreV1().Namespaces().Patch(ctx, ns.Name, types.MergePatchType, label, metav1.PatchOptions{})).Error().NotTo(HaveOccurred())
+		Expect(Kube.CoreV1().Namespaces().Patch(ctx, ns.Name, types.MergePatchType, label, metav1.PatchOptions{})).
+			Error().NotTo(HaveOccurred())
 		reader := ns.AsReaderWithout("namespaces")
 		source := ns.CreateSource("cat", WithAnnotation(v1alpha1.AnnotationConfig, "priorityTier: low"))
 		source.AllowReplicas(2)
@@ -225,10 +238,12 @@ var _ = Describe("The command line: status, plan and render", func() {
 		Expect(plan(sourceFile("cat", "", "")).Stdout).To(And(ContainSubstring("tolerations"), Not(ContainSubstring("restartedAt"))))
 
 		// kubectl apply would leave alone what it did not set.
-		source.Annotate(corev1.LastAppliedConfigAnnotation, `{"apiVersion": "operators.coreos.com/v1alpha1", "kind": "CatalogSource", "spec": {}}`)
+		source.Annotate(corev1.LastAppliedConfigAnnotation,
+			`{"apiVersion": "operators.coreos.com/v1alpha1", "kind": "CatalogSource", "spec": {}}`)
 		Expect(plan(sourceFile("cat", "", ""))).To(ExitWith(0, "no pod would change"))
 		// But it deletes what is null.
-		Expect(plan(sourceFile("cat", "", "nodeSelector: null"))).To(ExitWith(0, "would start 1 pod", `-> {"kubernetes.io/os":"linux"} (default)`))
+		Expect(plan(sourceFile("cat", "", "nodeSelector: null"))).
+			To(ExitWith(0, "would start 1 pod", `-> {"kubernetes.io/os":"linux"} (default)`))
 		Expect(plan(sourceFile("cat", v1alpha1.AnnotationRestartedAt+": null", ""))).To(ExitWith(0, "restartedAt once -> <none>"))
 	})
 
@@ -265,17 +280,21 @@ var _ = Describe("The command line: status, plan and render", func() {
 		ns.CreateReadySource("cat")
 		name := metav1.ObjectMeta{Name: "tenant"}
 		Expect(Kube.RbacV1().Roles(ns.Name).Create(ctx, &rbacv1.Role{ObjectMeta: name, Rules: []rbacv1.PolicyRule{{
-			APIGroups: []string{"", "operators.coreos.com"}, Resources: strings.Fields("catalogsources pods services serviceaccounts"), Verbs: []string{"get", "list"},
+			APIGroups: []string{"", "operators.coreos.com"},
+			Resources: strings.Fields("catalogsources pods services serviceaccounts"), Verbs: []string{"get", "list"},
 		}}}, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
 		Expect(Kube.RbacV1().RoleBindings(ns.Name).Create(ctx, &rbacv1.RoleBinding{
-			ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: "tenant"}, Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: "tenant"}},
+			ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: "tenant"},
+			Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: "tenant"}},
 		}, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
 
 		Eventually(func() Outcome { return ns.CLI("status", "cat", "--as=tenant") }).Should(ExitWith(0,
-			"State: Ready", "may not read ConfigMap", "may not read CatalogPodPolicies", "may not read PriorityClasses", "may not list events"))
+			"State: Ready", "may not read ConfigMap", "may not read CatalogPodPolicies", "may not read PriorityClasses",
+			"may not list events"))
 		Expect(ns.CLI("wait", "cat", "--as=tenant")).To(ExitWith(0))
 		Expect(plan(sourceFile("cat", "", ""), "--as=tenant")).To(ExitWith(0, "no pod would change"))
-		Expect(plan(sourceFile("cat", "", "memoryTarget: 1G"), "--as=tenant")).To(ExitWith(0, "would start 1 pod", "Source admission: unknown", "Admission: unknown", "may not list nodes"))
+		Expect(plan(sourceFile("cat", "", "memoryTarget: 1G"), "--as=tenant")).
+			To(ExitWith(0, "would start 1 pod", "Source admission: unknown", "Admission: unknown", "may not list nodes"))
 		Expect(ns.CLI("restart", "cat", "--as=tenant")).To(ExitWith(1, "cannot patch"))
 	})
 })

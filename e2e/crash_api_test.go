@@ -58,7 +58,7 @@ var _ = Describe("When the API server is unreliable", Simulated, Label("crash"),
 			Eventually(func(g Gomega) {
 				proxy.LandLateWrites()
 				fleet.converged(g)
-			}).WithTimeout(fleet.patience).WithPolling(300 * time.Millisecond).Should(Succeed())
+			}).WithTimeout(fleet.timeout).WithPolling(300 * time.Millisecond).Should(Succeed())
 		}
 		fleet.expectNoWastedPods()
 		for _, fault := range everyAPIFault {
@@ -72,7 +72,7 @@ var _ = Describe("When the API server is unreliable", Simulated, Label("crash"),
 			ns.StartController(proxy.Flag)
 			fleet := newCrashFleet(ns, aFewSources)
 			fleet.converge()
-			fleet.patience += 10 * form.watchDelay
+			fleet.timeout += 10 * form.watchDelay
 
 			proxy.DelayWatches(form.watchDelay, resources...)
 			fleet.edit()
@@ -83,7 +83,7 @@ var _ = Describe("When the API server is unreliable", Simulated, Label("crash"),
 
 			// Lists may have got it there first, and the old news must then do no harm.
 			proxy.DelayWatches(0, resources...)
-			Eventually(proxy.WatchBacklog).WithTimeout(fleet.patience).Should(BeZero())
+			Eventually(proxy.WatchBacklog).WithTimeout(fleet.timeout).Should(BeZero())
 			fleet.converge()
 			for i, source := range fleet.sources {
 				Expect(source.PodsCreated()).To(BeNumerically("<=", fleet.version*fleet.replicas[i]), "pods that %s has had", source.Name)
@@ -101,7 +101,7 @@ var _ = Describe("When the API server is unreliable", Simulated, Label("crash"),
 		proxy.DelayWatches(form.watchDelay, "pods")
 
 		fleet := newCrashFleet(ns, aFewSources)
-		fleet.patience += 10 * form.watchDelay
+		fleet.timeout += 10 * form.watchDelay
 		fleet.converge()
 		fleet.edit()
 		fleet.converge()

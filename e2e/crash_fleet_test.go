@@ -29,7 +29,9 @@ func inBothForms(specs func(crashForm)) func() {
 	return func() {
 		// Even the short delay outlasts the controller's wait for its cache.
 		Context("briefly", func() { specs(crashForm{rounds: 4, failovers: 1, restarts: 1, watchDelay: 4 * time.Second}) })
-		Context("at length", Label("soak"), func() { specs(crashForm{rounds: 50, failovers: 6, restarts: 5, watchDelay: 30 * time.Second}) })
+		Context("at length", Label("soak"), func() {
+			specs(crashForm{rounds: 50, failovers: 6, restarts: 5, watchDelay: 30 * time.Second})
+		})
 	}
 }
 
@@ -52,14 +54,14 @@ type crashFleet struct {
 	sources  []*Source
 	replicas []int
 	version  int
-	// patience is the time that it has to converge.
-	patience time.Duration
+	// timeout is the time that it has to converge.
+	timeout time.Duration
 }
 
 // newCrashFleet creates the sources, and does not wait for them.
 func newCrashFleet(ns *Namespace, replicasOfEach []int) *crashFleet {
 	GinkgoHelper()
-	f := &crashFleet{ns: ns, replicas: replicasOfEach, version: 1, patience: 2 * time.Minute}
+	f := &crashFleet{ns: ns, replicas: replicasOfEach, version: 1, timeout: 2 * time.Minute}
 	for i, replicas := range replicasOfEach {
 		source := ns.CreateSource(fmt.Sprint("cat", i))
 		if replicas > 1 {
@@ -96,7 +98,7 @@ func (f *crashFleet) usualWrites() (writes int) {
 // converge waits until every source serves the last edit, and the namespace holds nothing else.
 func (f *crashFleet) converge() {
 	GinkgoHelper()
-	Eventually(f.converged).WithTimeout(f.patience).WithPolling(300 * time.Millisecond).Should(Succeed())
+	Eventually(f.converged).WithTimeout(f.timeout).WithPolling(300 * time.Millisecond).Should(Succeed())
 }
 
 func (f *crashFleet) converged(g Gomega) {

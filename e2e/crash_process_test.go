@@ -27,7 +27,7 @@ var _ = Describe("When processes die", Simulated, Label("crash"), inBothForms(fu
 				if !isClosed(killed) {
 					fleet.converged(g)
 				}
-			}).WithTimeout(fleet.patience).Should(Succeed())
+			}).WithTimeout(fleet.timeout).Should(Succeed())
 			if proxy.CallOff(); !isClosed(killed) { // the round took fewer writes
 				controller.Kill()
 			}

@@ -126,30 +126,34 @@ var _ = Describe("Faults", Simulated, func() {
 			return ns.CreateSource(string(fault), WithAnnotation(sandbox.AnnotationFault, string(fault)))
 		}
 		stalls := map[*Source]OmegaMatcher{
-			faulty(sandbox.FaultPull):                                   BeStalled(v1alpha1.ReasonImagePullBackOff, Image("v1"), "not found"),
-			faulty(sandbox.FaultCrash):                                  BeStalled(v1alpha1.ReasonCrashLoopBackOff, "simulated crash"),
-			faulty(sandbox.FaultOOM):                                    BeStalled(v1alpha1.ReasonOOMKilled, "registry-server"),
+			faulty(sandbox.FaultPull):  BeStalled(v1alpha1.ReasonImagePullBackOff, Image("v1"), "not found"),
+			faulty(sandbox.FaultCrash): BeStalled(v1alpha1.ReasonCrashLoopBackOff, "simulated crash"),
+			faulty(sandbox.FaultOOM):   BeStalled(v1alpha1.ReasonOOMKilled, "registry-server"),
+
 			ns.CreateSource("homeless", WithPodConfig(ns.OnOwnNodes())): BeStalled(v1alpha1.ReasonUnschedulable, "nodes are available"),
 		}
 		for source, stall := range stalls {
-			Eventually(source.Status).Should(And(stall, HaveCondition(v1alpha1.ConditionServing, metav1.ConditionFalse, v1alpha1.ReasonNoReadyPod)))
+			Eventually(source.Status).Should(And(stall,
+				HaveCondition(v1alpha1.ConditionServing, metav1.ConditionFalse, v1alpha1.ReasonNoReadyPod)))
 			SetPodFault(source.PodOtherThan(), sandbox.FaultNone)
 		}
 		ns.AddNode()
 		for source := range stalls {
 			source.RolledOutPod()
-			Expect(source.Status().Conditions).To(ContainElement(And(HaveField("Type", v1alpha1.ConditionStalled), HaveField("Message", ""))))
+			Expect(source.Status().Conditions).
+				To(ContainElement(And(HaveField("Type", v1alpha1.ConditionStalled), HaveField("Message", ""))))
 			Expect(source.PodsCreated()).To(Equal(1))
 		}
 	})
 
-	It("extracted content that crashes the server leaves the old pod serving, and its last words in the status", func() {
+	It("extracted content that crashes the server leaves the old pod serving, and its termination message in the status", func() {
 		source := ns.CreateSource("cat")
 		old := source.RolledOutPod()
 
 		source.Annotate(sandbox.AnnotationFault, string(sandbox.FaultCrash))
 		source.PatchPodConfig(`{"extractContent": {"catalogDir": "/configs", "cacheDir": "/stale"}}`)
-		Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonCrashLoopBackOff, "registry-server", "the catalog could not be loaded"))
+		Eventually(source.Status).
+			Should(BeStalled(v1alpha1.ReasonCrashLoopBackOff, "registry-server", "the catalog could not be loaded"))
 		Expect(source.ServingPods()).To(BeOnly(old))
 	})
 

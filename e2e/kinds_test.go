@@ -87,7 +87,8 @@ var _ = Describe("Kinds of source", Simulated, func() {
 			slices.Concat(served, []string{"ServiceAccount/cat"})}
 		configMap := kind{`{"sourceType": "configmap", "image": null, "configMap": "content", "address": null}`,
 			slices.Concat(served, []string{
-				"ServiceAccount/cat-configmap-server", "Role/cat-configmap-reader", "RoleBinding/cat-server-configmap-reader", "NetworkPolicy/cat-catalogpod-egress",
+				"ServiceAccount/cat-configmap-server", "Role/cat-configmap-reader", "RoleBinding/cat-server-configmap-reader",
+				"NetworkPolicy/cat-catalogpod-egress",
 			})}
 		address := kind{`{"sourceType": "grpc", "image": null, "configMap": null, "address": "` + elsewhere + `"}`, nil}
 		objects := func() []string {
@@ -113,7 +114,8 @@ var _ = Describe("Kinds of source", Simulated, func() {
 			source.Patch(`{"spec": %s}`, next.spec)
 			if next == &address {
 				gaps++
-				Eventually(source.Status).Should(And(beExternal, HaveField("RegistryServiceStatus.ServiceName", ""), connectedAs("READY", elsewhere)))
+				Eventually(source.Status).
+					Should(And(beExternal, HaveField("RegistryServiceStatus.ServiceName", ""), connectedAs("READY", elsewhere)))
 			} else {
 				Eventually(source.Status).Should(And(BeRolledOut(), connectedAs("READY", "cat."+ns.Name+".svc:50051")))
 			}
@@ -126,7 +128,8 @@ var _ = Describe("Kinds of source", Simulated, func() {
 	It("OLM's status fields follow the pod, and other writers' conditions stay", func() {
 		source := ns.CreateSource("cat", WithAnnotation(sandbox.AnnotationStartDelay, "1h"))
 		address := "cat." + ns.Name + ".svc:50051"
-		source.MergeIntoStatus(`{"conditions": [{"type": "Audited", "status": "True", "reason": "Passed", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"}]}`)
+		source.MergeIntoStatus(`{"conditions": [{"type": "Audited", "status": "True", "reason": "Passed", ` +
+			`"message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"}]}`)
 		Eventually(source.Status).Should(connectedAs("CONNECTING", address))
 
 		pod := source.PodOtherThan()
@@ -152,7 +155,8 @@ var _ = Describe("Kinds of source", Simulated, func() {
 		By("preferring spec.address, as OLM does, and still running the image")
 		source.Patch(`{"spec": {"address": %q}}`, elsewhere)
 		Expect(source.RolledOutPod().UID).To(Equal(pod.UID))
-		Expect(source.Status()).To(And(connectedAs("READY", elsewhere), HaveField("Conditions", ContainElement(HaveField("Type", "Audited")))))
+		Expect(source.Status()).
+			To(And(connectedAs("READY", elsewhere), HaveField("Conditions", ContainElement(HaveField("Type", "Audited")))))
 	})
 })
 
@@ -160,16 +164,20 @@ func connectedAs(state, address string) OmegaMatcher {
 	return HaveField("GRPCConnectionState", And(Not(BeNil()), HaveField("LastObservedState", state), HaveField("Address", address)))
 }
 
-// configMapRightsOf asks the API server what the pod's account may do to these ConfigMaps, and to all.
+// configMapRightsOf asks the API server what the pod's ServiceAccount may do to these ConfigMaps, and to all.
 func configMapRightsOf(ctx context.Context, pod *corev1.Pod, names ...string) []string {
 	GinkgoHelper()
 	var rights []string
 	for _, name := range append(names, "") {
 		for _, verb := range []string{"get", "list", "update"} {
-			review, err := Kube.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-				User:               "system:serviceaccount:" + pod.Namespace + ":" + pod.Spec.ServiceAccountName,
-				ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: pod.Namespace, Verb: verb, Resource: "configmaps", Name: name},
-			}}, metav1.CreateOptions{})
+			spec := authorizationv1.SubjectAccessReviewSpec{
+				User: "system:serviceaccount:" + pod.Namespace + ":" + pod.Spec.ServiceAccountName,
+				ResourceAttributes: &authorizationv1.ResourceAttributes{
+					Namespace: pod.Namespace, Verb: verb, Resource: "configmaps", Name: name,
+				},
+			}
+			review, err := Kube.AuthorizationV1().SubjectAccessReviews().
+				Create(ctx, &authorizationv1.SubjectAccessReview{Spec: spec}, metav1.CreateOptions{})
 			Expect(err).NotTo(HaveOccurred())
 			if review.Status.Allowed {
 				rights = append(rights, verb+" "+name)

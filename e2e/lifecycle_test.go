@@ -42,7 +42,7 @@ var _ = Describe("A source", func() {
 	DescribeTable("keeps its pod through an edit that changes no pod",
 		func(patch string) {
 			source.Patch("%s", patch)
-			// The status of the new generation shows that the edit has been judged.
+			// The status of the new generation shows that the edit has been reconciled.
 			Expect(source.RolledOutPod().UID).To(Equal(pod.UID))
 			Expect(source.PodsCreated()).To(Equal(1))
 		},
@@ -58,7 +58,7 @@ var _ = Describe("A source", func() {
 		before := versions()
 
 		controller.Start()
-		Eventually(controller.SourcePasses).Should(BeNumerically(">", 0))
+		Eventually(controller.SourceReconciles).Should(BeNumerically(">", 0))
 		ns.CreateReadySource("later") // By now the new process has been through its queue.
 
 		Expect(versions()).To(Equal(before))

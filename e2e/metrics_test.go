@@ -27,7 +27,9 @@ var _ = Describe("Metrics", func() {
 	})
 	samplesWith := func(text string) ([]string, error) {
 		metrics, err := controller.Metrics()
-		return slices.DeleteFunc(linesOf(metrics), func(line string) bool { return strings.HasPrefix(line, "#") || !strings.Contains(line, text) }), err
+		return slices.DeleteFunc(linesOf(metrics), func(line string) bool {
+			return strings.HasPrefix(line, "#") || !strings.Contains(line, text)
+		}), err
 	}
 	expectSeries := func(name string, ready, stalled int, reason v1alpha1.Reason) {
 		GinkgoHelper()

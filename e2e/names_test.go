@@ -39,7 +39,7 @@ var _ = Describe("Names", Simulated, func() {
 			ns.CreateSource(long):          MatchRegexp(`^x{46}-\w{8}$`),
 			ns.CreateSource(long + "y"):    MatchRegexp(`^x{46}-\w{8}$`),
 			ns.CreateSource(strings.Repeat("z.", 126)+"z", ServedFromConfigMap("content")): HavePrefix("z-z-"),
-			// Both want the account twin-configmap-server.
+			// Both want the ServiceAccount twin-configmap-server.
 			ns.CreateSource("twin", ServedFromConfigMap("content")): Equal("twin"),
 			ns.CreateSource("twin-configmap-server"):                Equal("twin-configmap-server"),
 		}
@@ -51,7 +51,8 @@ var _ = Describe("Names", Simulated, func() {
 			names[source] = service.Name
 			Expect(service.Name).To(name)
 			Expect(source.Status().RegistryServiceStatus.ServiceName).To(Equal(service.Name))
-			Expect(Kube.CoreV1().Pods(ns.Name).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(&metav1.LabelSelector{MatchLabels: service.Spec.Selector})})).
+			selector := metav1.FormatLabelSelector(&metav1.LabelSelector{MatchLabels: service.Spec.Selector})
+			Expect(Kube.CoreV1().Pods(ns.Name).List(ctx, metav1.ListOptions{LabelSelector: selector})).
 				To(HaveField("Items", HaveLen(1)), "Service %s should select only its own pod", service.Name)
 			Expect(accounts).NotTo(ContainElement(pods[source].Spec.ServiceAccountName))
 			accounts = append(accounts, pods[source].Spec.ServiceAccountName)

@@ -56,7 +56,7 @@ var _ = It("A new source gets a Ready pod", nodes.Label, Serial, func() {
 
 	var ours, olms []time.Duration
 	for range 3 {
-		ours = append(ours, measure(nodes.Delegated(ns, Image("v1"))))
+		ours = append(ours, measure(nodes.Adopted(ns, Image("v1"))))
 		olms = append(olms, measure())
 	}
 	slices.Sort(ours)

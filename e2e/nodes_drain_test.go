@@ -33,11 +33,11 @@ var _ = Describe("kubectl drain", nodes.Label, Serial, func() {
 
 	It("loses no call to one pod under protectFromDrain", func(ctx SpecContext) {
 		ns.CreatePolicy(`defaults: {protectFromDrain: true}`)
-		drainLosesNoCall(ctx, ns.CreateSource("cat", nodes.Delegated(ns, Image("v1"))), 1)
+		drainLosesNoCall(ctx, ns.CreateSource("cat", nodes.Adopted(ns, Image("v1"))), 1)
 	})
 
 	It("loses no call to two replicas", func(ctx SpecContext) {
-		source := ns.CreateSource("cat", nodes.Delegated(ns, Image("v1")))
+		source := ns.CreateSource("cat", nodes.Adopted(ns, Image("v1")))
 		source.AllowReplicas(2)
 		source.Annotate(v1alpha1.AnnotationConfig, "replicas: 2")
 		drainLosesNoCall(ctx, source, 2)

@@ -24,7 +24,7 @@ var _ = Describe("No call is lost", nodes.Label, func() {
 
 	BeforeEach(func() {
 		ns := NewNamespace()
-		source = ns.CreateSource("cat", nodes.Delegated(ns, Image("v1")))
+		source = ns.CreateSource("cat", nodes.Adopted(ns, Image("v1")))
 		pod = source.RolledOutPod()
 		probe = nodes.StartProbe(source)
 	})
@@ -65,7 +65,8 @@ var _ = Describe("No call is lost", nodes.Label, func() {
 
 	DescribeTable("to a bad edit or its repair:",
 		func(podConfig, image string, reason v1alpha1.Reason, words ...string) {
-			source.Patch(`{"metadata": {"annotations": {%q: %q}}, "spec": {"grpcPodConfig": %s}}`, v1alpha1.AnnotationImage, image, podConfig)
+			source.Patch(`{"metadata": {"annotations": {%q: %q}}, "spec": {"grpcPodConfig": %s}}`,
+				v1alpha1.AnnotationImage, image, podConfig)
 			Eventually(source.Status).Should(And(BeStalled(reason, words...), BeServing()))
 			Expect(probe.Outcome().Failed()).To(BeZero())
 			Expect(source.ServingPods()).To(BeOnly(pod))
@@ -80,7 +81,8 @@ var _ = Describe("No call is lost", nodes.Label, func() {
 		Entry("no such image", `{}`, MissingImage(), v1alpha1.ReasonImagePullBackOff, MissingImage()),
 		Entry("an invalid toleration", `{"tolerations": [{"key": "role", "operator": "Exists", "value": "infra"}]}`, Image("v1"),
 			v1alpha1.ReasonInvalidSpec, "tolerations"),
-		Entry("a stale cache", fmt.Sprintf(`{"extractContent": {"catalogDir": %q, "cacheDir": %q}}`, demo.CatalogDir, demo.CacheDir), Image("stale"),
+		Entry("a stale cache",
+			fmt.Sprintf(`{"extractContent": {"catalogDir": %q, "cacheDir": %q}}`, demo.CatalogDir, demo.CacheDir), Image("stale"),
 			v1alpha1.ReasonCrashLoopBackOff, "integrity check failed"),
 	)
 })

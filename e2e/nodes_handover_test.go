@@ -25,7 +25,8 @@ var _ = Describe("Beside OLM, no call is lost", nodes.Label, func() {
 	apply := func(annotations, spec string) {
 		GinkgoHelper()
 		nodes.Apply(fmt.Sprintf(`{"apiVersion": "operators.coreos.com/v1alpha1", "kind": "CatalogSource",
-			"metadata": {"name": "cat", "namespace": %q, "annotations": {%s}}, "spec": {"sourceType": "grpc", %s}}`, ns.Name, annotations, spec))
+			"metadata": {"name": "cat", "namespace": %q, "annotations": {%s}}, "spec": {"sourceType": "grpc", %s}}`,
+			ns.Name, annotations, spec))
 	}
 	applyPlain := func() { apply("", fmt.Sprintf(`"image": %q`, Image("v1"))) }
 	release := func() { nodes.Catalogpod("release", "cat", "-n", ns.Name) }
@@ -40,8 +41,8 @@ var _ = Describe("Beside OLM, no call is lost", nodes.Label, func() {
 		report := probe.Outcome()
 		Expect(report.Failed()).To(BeZero(), "while adopting: %s", report)
 	}
-	createdDelegated := func() {
-		source = ns.CreateReadySource("cat", nodes.Delegated(ns, Image("v1")))
+	createdAdopted := func() {
+		source = ns.CreateReadySource("cat", nodes.Adopted(ns, Image("v1")))
 		apply(fmt.Sprintf(`%q: %q`, v1alpha1.AnnotationImage, Image("v1")), fmt.Sprintf(`"address": "cat.%s.svc:50051"`, ns.Name))
 		probe = nodes.StartProbe(source)
 	}
@@ -59,7 +60,7 @@ var _ = Describe("Beside OLM, no call is lost", nodes.Label, func() {
 		},
 		Entry("that is adopted, then released", adopted, release),
 		Entry("that is adopted, then gets its old manifest", adopted, applyPlain),
-		Entry("that is created delegated, then released", createdDelegated, release),
-		Entry("that is created delegated, then gets a plain manifest", createdDelegated, applyPlain),
+		Entry("that is created adopted, then released", createdAdopted, release),
+		Entry("that is created adopted, then gets a plain manifest", createdAdopted, applyPlain),
 	)
 })

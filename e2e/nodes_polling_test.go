@@ -28,7 +28,7 @@ var _ = Describe("A polled tag", nodes.Label, func() {
 
 	BeforeEach(func() {
 		ns, tag = NewNamespace(), nodes.OwnImage(Image("v1"))
-		source = ns.CreateReadySource("cat", nodes.Delegated(ns, tag))
+		source = ns.CreateReadySource("cat", nodes.Adopted(ns, tag))
 	})
 
 	startPolling := func() { source.Patch(`{"spec": {"updateStrategy": {"registryPoll": {"interval": "30s"}}}}`) }

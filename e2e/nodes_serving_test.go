@@ -24,13 +24,15 @@ var _ = Describe("A real catalog answers", nodes.Label, func() {
 
 	serve := func(config operatorsv1alpha1.GrpcPodConfig) *corev1.Pod {
 		GinkgoHelper()
-		source := ns.CreateSource("cat", nodes.Delegated(ns, Image("v2")), WithPodConfig(config))
+		source := ns.CreateSource("cat", nodes.Adopted(ns, Image("v2")), WithPodConfig(config))
 		pod := source.RolledOutPod()
 		nodes.StartProbe(source).AwaitBundle(2)
 		return pod
 	}
 	extract := func(cacheDir string) operatorsv1alpha1.GrpcPodConfig {
-		return operatorsv1alpha1.GrpcPodConfig{ExtractContent: &operatorsv1alpha1.ExtractContentConfig{CatalogDir: demo.CatalogDir, CacheDir: cacheDir}}
+		return operatorsv1alpha1.GrpcPodConfig{
+			ExtractContent: &operatorsv1alpha1.ExtractContentConfig{CatalogDir: demo.CatalogDir, CacheDir: cacheDir},
+		}
 	}
 
 	It("from extracted content and its cache", func() {
@@ -45,7 +47,8 @@ var _ = Describe("A real catalog answers", nodes.Label, func() {
 	DescribeTable("in a restricted namespace",
 		func(ctx SpecContext, config operatorsv1alpha1.GrpcPodConfig) {
 			patch := []byte(`{"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}`)
-			Expect(Kube.CoreV1().Namespaces().Patch(ctx, ns.Name, types.MergePatchType, patch, metav1.PatchOptions{})).Error().NotTo(HaveOccurred())
+			Expect(Kube.CoreV1().Namespaces().Patch(ctx, ns.Name, types.MergePatchType, patch, metav1.PatchOptions{})).
+				Error().NotTo(HaveOccurred())
 			Expect(serve(config).Spec.SecurityContext.RunAsNonRoot).To(HaveValue(BeTrue()))
 		},
 		Entry("from its own image", operatorsv1alpha1.GrpcPodConfig{}),
@@ -54,7 +57,7 @@ var _ = Describe("A real catalog answers", nodes.Label, func() {
 
 	It("from an image that only the node still has, once the pull policy allows it", func() {
 		image := nodes.OwnImage(Image("v2"))
-		source := ns.CreateSource("cat", nodes.Delegated(ns, image))
+		source := ns.CreateSource("cat", nodes.Adopted(ns, image))
 		first := source.RolledOutPod()
 		nodes.DeleteImage(image)
 

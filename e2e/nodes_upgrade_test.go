@@ -17,7 +17,7 @@ var _ = It("A helm upgrade from the last release replaces no pod, and loses no c
 	nodes.InstallRelease()
 	ns := NewNamespace()
 	ns.CreatePolicy(`defaults: {memoryTarget: 64Mi}`)
-	v1 := nodes.Delegated(ns, Image("v1"))
+	v1 := nodes.Adopted(ns, Image("v1"))
 	extract := olm.GrpcPodConfig{ExtractContent: &olm.ExtractContentConfig{CatalogDir: demo.CatalogDir}}
 	adopted := ns.CreateSource("adopted")
 	olms := nodes.PodOfOLM(adopted)

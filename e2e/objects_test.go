@@ -33,7 +33,8 @@ var _ = Describe("A source's objects", Simulated, func() {
 	named := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: ns.Name, Name: name} }
 	mergePatch := func(ctx context.Context, object client.Object, patch string) {
 		GinkgoHelper()
-		Expect(api.Patch(ctx, object.DeepCopyObject().(client.Object), client.RawPatch(types.MergePatchType, []byte(patch)))).To(Succeed())
+		Expect(api.Patch(ctx, object.DeepCopyObject().(client.Object), client.RawPatch(types.MergePatchType, []byte(patch)))).
+			To(Succeed())
 	}
 	// reread reads into an empty object, where nothing is left over from the last read.
 	reread := func(ctx context.Context, object client.Object) (client.Object, error) {
@@ -59,32 +60,38 @@ var _ = Describe("A source's objects", Simulated, func() {
 		service := source.Service()
 
 		const unlabel = `{"metadata": {"labels": null}}`
-		for _, piece := range []struct {
+		for _, owned := range []struct {
 			object client.Object
 			field  string
 			edits  []string
 		}{
 			{&corev1.ServiceAccount{ObjectMeta: named("cat-configmap-server")}, "OwnerReferences", nil},
 			{&rbacv1.Role{ObjectMeta: named("cat-configmap-reader")}, "Rules", []string{`{"rules": null}`}},
-			{&rbacv1.RoleBinding{ObjectMeta: named("cat-server-configmap-reader")}, "Subjects", []string{`{"subjects": [{"kind": "ServiceAccount", "name": "default"}]}`}},
-			{&networkingv1.NetworkPolicy{ObjectMeta: named("cat-catalogpod")}, "Spec", []string{`{"spec": {"ingress": null, "egress": [{}]}}`}},
-			{&networkingv1.NetworkPolicy{ObjectMeta: named("cat-catalogpod-egress")}, "Spec", []string{`{"spec": {"podSelector": {"matchLabels": null}}}`}},
-			{&policyv1.PodDisruptionBudget{ObjectMeta: named("cat-catalogpod")}, "Spec", []string{`{"spec": {"minAvailable": null, "maxUnavailable": 2}}`}},
-			{service, "Spec.Ports", []string{`{"spec": {"ports": [{"name": "grpc", "port": 80}]}}`, `{"spec": {"ports": [{"port": 50051, "protocol": "UDP"}]}}`}},
+			{&rbacv1.RoleBinding{ObjectMeta: named("cat-server-configmap-reader")}, "Subjects",
+				[]string{`{"subjects": [{"kind": "ServiceAccount", "name": "default"}]}`}},
+			{&networkingv1.NetworkPolicy{ObjectMeta: named("cat-catalogpod")}, "Spec",
+				[]string{`{"spec": {"ingress": null, "egress": [{}]}}`}},
+			{&networkingv1.NetworkPolicy{ObjectMeta: named("cat-catalogpod-egress")}, "Spec",
+				[]string{`{"spec": {"podSelector": {"matchLabels": null}}}`}},
+			{&policyv1.PodDisruptionBudget{ObjectMeta: named("cat-catalogpod")}, "Spec",
+				[]string{`{"spec": {"minAvailable": null, "maxUnavailable": 2}}`}},
+			{service, "Spec.Ports", []string{
+				`{"spec": {"ports": [{"name": "grpc", "port": 80}]}}`, `{"spec": {"ports": [{"port": 50051, "protocol": "UDP"}]}}`,
+			}},
 			{service, "Spec.Selector", []string{`{"spec": {"selector": {"extra": "label"}}}`, `{"spec": {"selector": null}}`}},
 			{service, "Annotations", []string{`{"metadata": {"annotations": null}}`}},
 		} {
-			By(fmt.Sprintf("mending %s of %T %s", piece.field, piece.object, piece.object.GetName()))
-			current := func() (client.Object, error) { return reread(ctx, piece.object) }
+			By(fmt.Sprintf("restoring %s of %T %s", owned.field, owned.object, owned.object.GetName()))
+			current := func() (client.Object, error) { return reread(ctx, owned.object) }
 			before, err := current()
 			Expect(err).NotTo(HaveOccurred())
-			beAsBefore := And(HaveField("Labels", before.GetLabels()), HaveField(piece.field, fieldAt(before, piece.field)))
+			beAsBefore := And(HaveField("Labels", before.GetLabels()), HaveField(owned.field, fieldAt(before, owned.field)))
 
-			for _, edit := range append(piece.edits, unlabel) {
-				mergePatch(ctx, piece.object, edit)
+			for _, edit := range append(owned.edits, unlabel) {
+				mergePatch(ctx, owned.object, edit)
 				Eventually(current).Should(And(beAsBefore, HaveField("UID", before.GetUID())), edit)
 			}
-			if piece.object != service {
+			if owned.object != service {
 				Expect(api.Delete(ctx, before)).To(Succeed())
 				Eventually(current).Should(And(beAsBefore, HaveField("UID", Not(Equal(before.GetUID())))))
 			}
@@ -93,7 +100,8 @@ var _ = Describe("A source's objects", Simulated, func() {
 
 		By("making the Service again, with its record of what served")
 		Expect(api.Delete(ctx, service)).To(Succeed())
-		Eventually(reread).WithArguments(ctx, service).Should(And(HaveField("Annotations", service.Annotations), HaveField("Spec.Selector", service.Spec.Selector)))
+		Eventually(reread).WithArguments(ctx, service).
+			Should(And(HaveField("Annotations", service.Annotations), HaveField("Spec.Selector", service.Spec.Selector)))
 
 		By("putting back a pod's labels")
 		pod := source.Pods()[0]
@@ -115,7 +123,8 @@ var _ = Describe("A source's objects", Simulated, func() {
 		for _, object := range []client.Object{service, account, pod} {
 			mergePatch(ctx, object, `{"metadata": {"labels": {"team": "a", "olm.managed": null}, "annotations": {"note": "b"}}}`)
 		}
-		mergePatch(ctx, service, `{"spec": {"type": "NodePort", "ports": [{"name": "grpc", "port": 50051}, {"name": "extra", "port": 8080}]}}`)
+		mergePatch(ctx, service,
+			`{"spec": {"type": "NodePort", "ports": [{"name": "grpc", "port": 50051}, {"name": "extra", "port": 8080}]}}`)
 		ns.GiveAccountPullSecret("cat", "theirs")
 
 		for _, object := range []client.Object{service, account, pod} {
@@ -127,7 +136,8 @@ var _ = Describe("A source's objects", Simulated, func() {
 
 		source.SetImage(Image("v2"))
 		Expect(pullSecretsOf(source.ReplacementOf(pod))).To(ConsistOf("theirs"))
-		Expect(source.Service().Spec).To(And(HaveField("Type", corev1.ServiceTypeNodePort), HaveField("Ports", HaveLen(2)), HaveField("ClusterIP", service.Spec.ClusterIP)))
+		Expect(source.Service().Spec).To(And(HaveField("Type", corev1.ServiceTypeNodePort), HaveField("Ports", HaveLen(2)),
+			HaveField("ClusterIP", service.Spec.ClusterIP)))
 	})
 
 	It("leave alone what others have made under their names", func(ctx SpecContext) {
@@ -139,7 +149,8 @@ var _ = Describe("A source's objects", Simulated, func() {
 			&networkingv1.NetworkPolicy{ObjectMeta: named("cat-catalogpod-egress")},
 			&networkingv1.NetworkPolicy{ObjectMeta: named("cat-grpc-server")},
 			&rbacv1.Role{ObjectMeta: named("cat-configmap-reader")},
-			&rbacv1.RoleBinding{ObjectMeta: named("cat-server-configmap-reader"), RoleRef: rbacv1.RoleRef{Kind: "Role", Name: "cat-configmap-reader"}},
+			&rbacv1.RoleBinding{ObjectMeta: named("cat-server-configmap-reader"),
+				RoleRef: rbacv1.RoleRef{Kind: "Role", Name: "cat-configmap-reader"}},
 		}
 		for i, object := range foreign {
 			if i%2 == 0 { // the controller's cache holds only these
@@ -159,7 +170,7 @@ var _ = Describe("A source's objects", Simulated, func() {
 		By("passing over a pod that has the next name and the source's labels")
 		lookalike := BystanderPod(strings.TrimSuffix(pod.Name, "1") + "2")
 		lookalike.Namespace, lookalike.Labels = ns.Name, pod.Labels
-		Eventually(api.Create).WithArguments(ctx, lookalike).Should(Succeed()) // once the default account exists
+		Eventually(api.Create).WithArguments(ctx, lookalike).Should(Succeed()) // once the default ServiceAccount exists
 		source.Patch(`{"spec": {"sourceType": "configmap", "configMap": "content", "image": null}}`)
 		pod = source.ReplacementOf(pod)
 		Eventually(configMapRightsOf).WithArguments(ctx, pod, "content").Should(ConsistOf("get content"))
@@ -172,7 +183,7 @@ var _ = Describe("A source's objects", Simulated, func() {
 		}
 	})
 
-	It("bind no account to a Role that someone else has put in the place of ours", func(ctx SpecContext) {
+	It("bind no ServiceAccount to a Role that someone else has put in the place of ours", func(ctx SpecContext) {
 		source := ns.CreateSource("cat", ServedFromConfigMap("content"))
 		controller := ns.StartController()
 		pod := source.RolledOutPod()
@@ -201,7 +212,9 @@ var _ = Describe("A source's objects", Simulated, func() {
 		ns.StartController()
 		source := ns.CreateSource("cat")
 		old := source.RolledOutPod()
-		allow := ns.DenyWrites(admissionv1.Update, "services", func() error { return api.Update(ctx, source.Service(), client.DryRunAll) })
+		allow := ns.DenyWrites(admissionv1.Update, "services", func() error {
+			return api.Update(ctx, source.Service(), client.DryRunAll)
+		})
 
 		source.SetImage(Image("v2"))
 		Eventually(source.Status).Should(And(BeStalled(v1alpha1.ReasonObjectRefused, "Service", "denied for"), BeServing()))
@@ -240,7 +253,8 @@ var _ = Describe("A source's objects", Simulated, func() {
 		Eventually(source.Status).Should(And(BeRolledOut(), Not(warns)))
 	})
 
-	It("include NetworkPolicies that cover check pods and replacements, and let only the ConfigMap server out", func(ctx SpecContext) {
+	It("include NetworkPolicies that cover check pods and replacements, "+
+		"and let only the ConfigMap server out", func(ctx SpecContext) {
 		reachOf := func(pod *corev1.Pod) []string {
 			var policies networkingv1.NetworkPolicyList
 			Expect(api.List(ctx, &policies, client.InNamespace(ns.Name))).To(Succeed())
@@ -282,7 +296,8 @@ var _ = Describe("A source's objects", Simulated, func() {
 	It("are made once, whatever admission does to the pod", func() {
 		ns.MutateNewPods(`[
 			JSONPatch{op: "replace", path: "/spec/containers/0/image", value: "mirror.test/" + object.spec.containers[0].image},
-			JSONPatch{op: "add", path: "/spec/containers/0", value: Object.spec.containers{name: "sidecar", image: "mesh.test/proxy:" + object.metadata.name}},
+			JSONPatch{op: "add", path: "/spec/containers/0", value: ` +
+			`Object.spec.containers{name: "sidecar", image: "mesh.test/proxy:" + object.metadata.name}},
 			JSONPatch{op: "add", path: "/spec/nodeSelector", value: {"kubernetes.io/hostname": "worker-1"}},
 			JSONPatch{op: "add", path: "/spec/imagePullSecrets", value: []}]`)
 		source := ns.CreateSource("cat", PolledEvery("10m"), WithSpecSecrets("pull-a"))

@@ -30,14 +30,15 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 		source.RequireNetworkPolicy()
 		return source, source.AsOLM().Serve()
 	}
-	delegate := func(source *Source, image string) {
+	adopt := func(source *Source, image string) {
 		GinkgoHelper()
 		source.Patch(`{"metadata": {"annotations": {%q: %q}}, "spec": {"image": null, "address": %q}}`,
 			v1alpha1.AnnotationImage, image, ownServiceAddress(ns, source.Name))
 	}
 	release := func(source *Source) {
 		GinkgoHelper()
-		source.Patch(`{"metadata": {"annotations": {%q: null}}, "spec": {"image": %q, "address": null}}`, v1alpha1.AnnotationImage, Image("v1"))
+		source.Patch(`{"metadata": {"annotations": {%q: null}}, "spec": {"image": %q, "address": null}}`,
+			v1alpha1.AnnotationImage, Image("v1"))
 	}
 	handingBack := func(words ...string) OmegaMatcher {
 		return And(HaveCondition(v1alpha1.ConditionReady, metav1.ConditionFalse, v1alpha1.ReasonHandingBack, words...), BeServing())
@@ -46,13 +47,15 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 	expectOnlyWhatOLMMakes := func(source *Source, olms *corev1.Pod) {
 		GinkgoHelper()
 		Eventually(source.Status).Should(HaveField("Conditions", BeEmpty()))
-		Eventually(ns.Objects).Should(ConsistOf("Pod/"+olms.Name, "Service/cat", "ServiceAccount/cat", "NetworkPolicy/cat-grpc-server", "NetworkPolicy/cat-unpack-bundles"))
+		Eventually(ns.Objects).Should(ConsistOf("Pod/"+olms.Name, "Service/cat", "ServiceAccount/cat",
+			"NetworkPolicy/cat-grpc-server", "NetworkPolicy/cat-unpack-bundles"))
 		Expect(source.ServingPods()).To(BeOnly(olms))
-		Expect(source.Service()).To(And(HaveField("Spec.Selector", source.AsOLM().Service().Spec.Selector), HaveField("Annotations", BeEmpty())))
+		Expect(source.Service()).
+			To(And(HaveField("Spec.Selector", source.AsOLM().Service().Spec.Selector), HaveField("Annotations", BeEmpty())))
 		source.AsOLM().ExpectToKeepService()
 	}
 
-	It("a delegated source is served, and no other is touched", func(ctx SpecContext) {
+	It("an adopted source is served, and no other is touched", func(ctx SpecContext) {
 		olms, _ := servedByOLM("olms")
 		others := []*Source{
 			olms,
@@ -68,7 +71,7 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 		policy := ns.CreatePolicy(`defaults: {memoryTarget: 64Mi}`)
 		ns.StartController("--manage=delegated")
 
-		source := ns.CreateSource("cat", delegatedAt(ownServiceAddress(ns, "cat")))
+		source := ns.CreateSource("cat", adoptedAt(ownServiceAddress(ns, "cat")))
 		source.RequireNetworkPolicy()
 		pod := source.RolledOutPod()
 		Expect(pod.Labels).NotTo(HaveKey(v1alpha1.LabelOLMSource), "OLM deletes pods that have this label")
@@ -87,9 +90,9 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 		}
 	})
 
-	It("a delegated source says when its address is not its Service", func() {
+	It("an adopted source says when its address is not its Service", func() {
 		ns.StartController("--manage=delegated")
-		source := ns.CreateSource("cat", delegatedAt(ownServiceAddress(ns, "other")))
+		source := ns.CreateSource("cat", adoptedAt(ownServiceAddress(ns, "other")))
 		right := ownServiceAddress(ns, "cat")
 		Eventually(source.Status).Should(And(BeStalled(v1alpha1.ReasonAddressMismatch, "set it to "+right), BeServing()))
 
@@ -114,7 +117,7 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 			instants := ns.RecordInstants()
 			source.HoldNewPods()
 			if mode == "delegated" {
-				delegate(source, Image("v1"))
+				adopt(source, Image("v1"))
 			}
 			controller := ns.StartController("--manage="+mode, "--drain-delay="+drainDelay.String())
 			interrupt := func() {
@@ -144,7 +147,8 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 			Expect(source.RolledOutPod().UID).To(Equal(ours.UID))
 			for _, instant := range instants() {
 				if instant.Seen.Before(started.Add(drainDelay)) {
-					Expect(NamesOf(instant.Pods["cat"])).To(ContainElements(olms.Name, poll.Name), "%s after ours was let start", instant.Seen.Sub(started))
+					Expect(NamesOf(instant.Pods["cat"])).To(ContainElements(olms.Name, poll.Name),
+						"%s after ours was let start", instant.Seen.Sub(started))
 				}
 			}
 			Expect(source.PodsCreated()).To(Equal(3))
@@ -155,7 +159,7 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 			}
 			source.AsOLM().ExpectToKeepService()
 		},
-		Entry("when the source is delegated", "delegated", false),
+		Entry("when the source is adopted", "delegated", false),
 		Entry("when the controller is killed at each step", "delegated", true),
 		Entry("under --manage=all, from an OLM that has stopped", "all", false),
 	)
@@ -170,7 +174,7 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 		}
 
 		source.Annotate(v1alpha1.AnnotationConfig, "replicas: 9")
-		delegate(source, MissingImage())
+		adopt(source, MissingImage())
 		stalls(v1alpha1.ReasonInvalidSpec)
 		source.Annotate(v1alpha1.AnnotationConfig, "")
 		stalls(v1alpha1.ReasonImagePullBackOff)
@@ -186,7 +190,7 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 	It("a source that is released during the drain delay keeps OLM's pod", func() {
 		ns.StartController("--manage=delegated", "--drain-delay=25s")
 		source, olms := servedByOLM("cat")
-		delegate(source, Image("v1"))
+		adopt(source, Image("v1"))
 		Eventually(source.ServingPods).Should(ConsistOf(HaveField("UID", Not(Equal(olms.UID)))))
 
 		release(source)
@@ -200,9 +204,9 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 			var source *Source
 			if adopted {
 				source, _ = servedByOLM("cat")
-				delegate(source, Image("v1"))
+				adopt(source, Image("v1"))
 			} else {
-				source = ns.CreateSource("cat", delegatedAt(ownServiceAddress(ns, "cat")))
+				source = ns.CreateSource("cat", adoptedAt(ownServiceAddress(ns, "cat")))
 				source.RequireNetworkPolicy()
 			}
 			ours, service := source.RolledOutPod(), source.Service()
@@ -218,7 +222,8 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 			controller.Start()
 			source.AwaitReconcile()
 			// For longer than this controller's drain delay.
-			Consistently(source.ServingPods).Should(And(BeOnly(ours), HaveEach(HaveField("Labels", Not(HaveKey(v1alpha1.LabelOLMSource))))))
+			Consistently(source.ServingPods).
+				Should(And(BeOnly(ours), HaveEach(HaveField("Labels", Not(HaveKey(v1alpha1.LabelOLMSource))))))
 			source.AsOLM().ExpectToKeepService()
 
 			LetPodStart(olms)
@@ -227,13 +232,13 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 		},
 		Entry("an adopted source", true, release),
 		Entry("an adopted source whose old manifest is applied again", true, reapplyOldManifest),
-		Entry("a source that was created delegated", false, release),
-		Entry("a source that was created delegated, and gains spec.image", false, reapplyOldManifest),
+		Entry("a source that was created adopted", false, release),
+		Entry("a source that was created adopted, and gains spec.image", false, reapplyOldManifest),
 	)
 
 	It("a pod of ours that dies while OLM's cannot start is replaced", func() {
 		ns.StartController("--manage=delegated")
-		source := ns.CreateSource("cat", delegatedAt(ownServiceAddress(ns, "cat")))
+		source := ns.CreateSource("cat", adoptedAt(ownServiceAddress(ns, "cat")))
 		source.RequireNetworkPolicy()
 		ours := source.RolledOutPod()
 		source.SetImage(MissingImage())
@@ -250,7 +255,7 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 
 	It("handing back gives OLM's pod its pull secrets, and says why that pod is late", func(ctx SpecContext) {
 		ns.StartController("--manage=delegated")
-		source := ns.CreateReadySource("cat", delegatedAt(ownServiceAddress(ns, "cat")), WithSpecSecrets("pull"))
+		source := ns.CreateReadySource("cat", adoptedAt(ownServiceAddress(ns, "cat")), WithSpecSecrets("pull"))
 		source.SetImage(MissingImage())
 		Eventually(source.Status).Should(handingBack("OLM has made none yet"))
 		Expect(Kube.CoreV1().ServiceAccounts(ns.Name).Get(ctx, "cat", metav1.GetOptions{})).
@@ -262,7 +267,8 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 
 	It("handing back under Recreate makes room for OLM's pod", func() {
 		ns.StartController("--manage=delegated")
-		source := ns.CreateReadySource("cat", delegatedAt(ownServiceAddress(ns, "cat")), WithAnnotation(v1alpha1.AnnotationConfig, "strategy: Recreate"))
+		source := ns.CreateReadySource("cat", adoptedAt(ownServiceAddress(ns, "cat")),
+			WithAnnotation(v1alpha1.AnnotationConfig, "strategy: Recreate"))
 		source.AllowGaps()
 		release(source)
 		Eventually(source.Pods).Should(BeEmpty())
@@ -273,7 +279,7 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 
 	It("a second takeover that stalls does not bring back what the first served", func() {
 		ns.StartController("--manage=delegated", "--drain-delay=1s")
-		source := ns.CreateReadySource("cat", delegatedAt(ownServiceAddress(ns, "cat")))
+		source := ns.CreateReadySource("cat", adoptedAt(ownServiceAddress(ns, "cat")))
 		release(source)
 		Eventually(source.Status).Should(handingBack())
 		olms := source.AsOLM().StartPod()
@@ -281,13 +287,13 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 
 		created := source.PodsCreated()
 		source.PatchPodConfig(`{"priorityClassName": "no-such-class"}`)
-		delegate(source, Image("v2"))
+		adopt(source, Image("v2"))
 		Eventually(source.Status).Should(And(BeStalled(v1alpha1.ReasonPriorityClassNotFound), BeServing()))
 		source.AwaitReconcile()
 		Expect(source.PodsCreated()).To(Equal(created))
 	})
 
-	It("after --manage=all, delegated readies a source for OLM and hands it back", func() {
+	It("after --manage=all, --manage=delegated readies a source for OLM and hands it back", func() {
 		controller := ns.StartController()
 		source := ns.CreateSource("cat")
 		source.RequireNetworkPolicy()
@@ -301,13 +307,13 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 		expectOnlyWhatOLMMakes(source, source.AsOLM().StartPod())
 	})
 
-	It("under --manage=all, a source can be delegated and released with no new pod", func() {
+	It("under --manage=all, a source can be adopted and released with no new pod", func() {
 		ns.StartController()
 		source := ns.CreateSource("cat")
 		source.RequireNetworkPolicy()
 		pod := source.RolledOutPod()
 
-		delegate(source, Image("v1"))
+		adopt(source, Image("v1"))
 		Expect(source.RolledOutPod()).To(And(HaveField("UID", pod.UID), HaveField("Labels", Not(HaveKey(v1alpha1.LabelOLMSource)))))
 		source.AsOLM().ExpectToKeepService()
 		release(source)
@@ -329,7 +335,8 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 			// A running OLM deletes our pod as well. The gap is its doing.
 			source.AllowGaps()
 			olms = source.AsOLM().StartPod()
-			Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonContested, "--manage=delegated", "delete NetworkPolicy cat-catalogpod"))
+			Eventually(source.Status).
+				Should(BeStalled(v1alpha1.ReasonContested, "--manage=delegated", "delete NetworkPolicy cat-catalogpod"))
 			Eventually(source.Events).Should(HaveWarning(v1alpha1.ReasonContested))
 			DeletePod(ours)
 			Eventually(source.ServingPods).Should(BeOnly(olms))
@@ -382,13 +389,13 @@ var _ = It("--manage=auto serves every source unless the cluster has OLM's Subsc
 	untouched := expectNoWritesTo(ns.CreateSource("olms"))
 	controller.Start()
 	Expect(linesOf(controller.Log())[0]).To(ContainSubstring(`"manage":"delegated"`))
-	ns.CreateReadySource("cat", delegatedAt(ownServiceAddress(ns, "cat")))
+	ns.CreateReadySource("cat", adoptedAt(ownServiceAddress(ns, "cat")))
 	untouched()
 })
 
 func ownServiceAddress(ns *Namespace, name string) string { return name + "." + ns.Name + ".svc:50051" }
 
-func delegatedAt(address string) Option {
+func adoptedAt(address string) Option {
 	return func(source *operatorsv1alpha1.CatalogSource) {
 		WithAnnotation(v1alpha1.AnnotationImage, source.Spec.Image)(source)
 		source.Spec.Image, source.Spec.Address = "", address

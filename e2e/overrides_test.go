@@ -45,11 +45,13 @@ var _ = Describe("Scheduling overrides", func() {
 				inPod:  func(pod *corev1.Pod) any { return pod.Spec.NodeSelector },
 			},
 			"tolerations": {
-				first:  []corev1.Toleration{{Key: "first", Operator: corev1.TolerationOpExists}},
-				second: []corev1.Toleration{{Key: "second", Operator: corev1.TolerationOpEqual, Value: "yes", Effect: corev1.TaintEffectNoSchedule}},
-				empty:  []corev1.Toleration{},
-				unset:  []corev1.Toleration{},
-				inPod:  func(pod *corev1.Pod) any { return ownTolerations(pod) },
+				first: []corev1.Toleration{{Key: "first", Operator: corev1.TolerationOpExists}},
+				second: []corev1.Toleration{
+					{Key: "second", Operator: corev1.TolerationOpEqual, Value: "yes", Effect: corev1.TaintEffectNoSchedule},
+				},
+				empty: []corev1.Toleration{},
+				unset: []corev1.Toleration{},
+				inPod: func(pod *corev1.Pod) any { return ownTolerations(pod) },
 			},
 			"priorityClassName": {
 				first: low, second: high, empty: "", unset: "",

@@ -51,7 +51,8 @@ var _ = Describe("A CatalogPodPolicy", Simulated, func() {
 		for _, spec := range []string{
 			`{}`,
 			`priorityTiers: {low: -1, high: 1000000000}`,
-			`defaults: {replicas: 5, memoryTarget: 1073741824, startupTimeout: 24h, priorityClassName: "", tolerations: [], nodeSelector: {}}`,
+			`defaults: {replicas: 5, memoryTarget: 1073741824, startupTimeout: 24h, priorityClassName: "", ` +
+				`tolerations: [], nodeSelector: {}}`,
 		} {
 			Expect(DryRunPolicy("policy", spec)).To(Succeed(), spec)
 		}
@@ -71,7 +72,8 @@ var _ = Describe("A CatalogPodPolicy", Simulated, func() {
 		Eventually(policy.Counts).Should(Equal(PolicyCounts{Matched: 3, UpToDate: 1, Stalled: 1}))
 		Expect(policy.Status()).To(BeStalled(v1alpha1.ReasonSourcesStalled, ns.Name+"/bad (ImagePullBackOff)"))
 
-		raw, err := Kube.Discovery().RESTClient().Get().AbsPath("/apis", v1alpha1.GroupVersion.String(), "catalogpodpolicies", policy.Name).
+		raw, err := Kube.Discovery().RESTClient().Get().
+			AbsPath("/apis", v1alpha1.GroupVersion.String(), "catalogpodpolicies", policy.Name).
 			SetHeader("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io").DoRaw(ctx)
 		Expect(err).NotTo(HaveOccurred())
 		var table metav1.Table
@@ -80,10 +82,12 @@ var _ = Describe("A CatalogPodPolicy", Simulated, func() {
 		for i, column := range table.ColumnDefinitions {
 			columns = append(columns, fmt.Sprint(column.Name, "=", table.Rows[0].Cells[i]))
 		}
-		Expect(columns).To(HaveExactElements("Name="+policy.Name, "Weight=7", "Matched=3", "Up-to-date=1", "Stalled=1", "Status=SourcesStalled", HavePrefix("Age=")))
+		Expect(columns).To(HaveExactElements("Name="+policy.Name, "Weight=7", "Matched=3", "Up-to-date=1", "Stalled=1",
+			"Status=SourcesStalled", HavePrefix("Age=")))
 
 		bad.Delete()
-		Eventually(policy.Status).Should(And(BeRollingOut(), HaveCondition(v1alpha1.ConditionReady, metav1.ConditionFalse, "", "1 of 2")))
+		Eventually(policy.Status).
+			Should(And(BeRollingOut(), HaveCondition(v1alpha1.ConditionReady, metav1.ConditionFalse, "", "1 of 2")))
 		LetPodStart(slow.HeldPod())
 		Eventually(policy.Status).Should(policyRolledOut("2 of 2"))
 		Expect(policy.Counts()).To(Equal(PolicyCounts{Matched: 2, UpToDate: 2}))
@@ -91,7 +95,7 @@ var _ = Describe("A CatalogPodPolicy", Simulated, func() {
 		By("writing nothing after a restart")
 		version := policy.Stored().ResourceVersion
 		controller.Restart()
-		Eventually(controller.SourcePasses).Should(BeNumerically(">=", 4))
+		Eventually(controller.SourceReconciles).Should(BeNumerically(">=", 4))
 		Consistently(policy.Stored).Should(HaveField("ResourceVersion", version))
 	})
 
@@ -113,7 +117,8 @@ var _ = Describe("A CatalogPodPolicy", Simulated, func() {
 
 		source.ReplacePodConfig(`{"nodeSelector": {}, "tolerations": []}`)
 		pod = source.ReplacementOf(pod)
-		Expect(pod.Spec).To(And(HaveField("NodeSelector", BeEmpty()), HaveField("NodeName", HavePrefix("worker-")), HaveField("PriorityClassName", class)))
+		Expect(pod.Spec).To(And(HaveField("NodeSelector", BeEmpty()), HaveField("NodeName", HavePrefix("worker-")),
+			HaveField("PriorityClassName", class)))
 		Expect(ownTolerations(pod)).To(BeEmpty())
 
 		source.ReplacePodConfig(`{}`)
@@ -143,7 +148,8 @@ var _ = Describe("A CatalogPodPolicy", Simulated, func() {
 		Expect(pod).To(has(corev1.PullNever, twins[later]))
 		Expect(pod.Labels).To(And(HaveKey("strong"), Not(HaveKey("weak"))), "a field is replaced whole")
 
-		source.Patch(`{"metadata": {"annotations": {%q: "imagePullPolicy: IfNotPresent"}}, "spec": {"grpcPodConfig": {"memoryTarget": "40Mi"}}}`, v1alpha1.AnnotationConfig)
+		source.Patch(`{"metadata": {"annotations": {%q: "imagePullPolicy: IfNotPresent"}}, `+
+			`"spec": {"grpcPodConfig": {"memoryTarget": "40Mi"}}}`, v1alpha1.AnnotationConfig)
 		pod = source.ReplacementOf(pod)
 		Expect(pod).To(has(corev1.PullIfNotPresent, "40Mi"))
 
@@ -157,20 +163,24 @@ var _ = Describe("A CatalogPodPolicy", Simulated, func() {
 		label := func(ns *Namespace, jsonValue string) {
 			GinkgoHelper()
 			patch := fmt.Appendf(nil, `{"metadata": {"labels": {%q: %s}}}`, key, jsonValue)
-			Expect(Kube.CoreV1().Namespaces().Patch(ctx, ns.Name, types.MergePatchType, patch, metav1.PatchOptions{})).Error().NotTo(HaveOccurred())
+			Expect(Kube.CoreV1().Namespaces().Patch(ctx, ns.Name, types.MergePatchType, patch, metav1.PatchOptions{})).
+				Error().NotTo(HaveOccurred())
 		}
 		label(in, `"a"`)
 		StartController("--namespaces=" + in.Name + "," + out.Name)
-		selected, elsewhere := in.CreateSource("selected", withSourceLabel("pick")), out.CreateSource("elsewhere", withSourceLabel("pick"))
+		selected := in.CreateSource("selected", withSourceLabel("pick"))
+		elsewhere := out.CreateSource("elsewhere", withSourceLabel("pick"))
 		unselected := in.CreateSource("unselected")
-		overriding := in.CreateSource("overriding", withSourceLabel("pick"), WithPodConfig(operatorsv1alpha1.GrpcPodConfig{PriorityClassName: new("")}))
+		overriding := in.CreateSource("overriding", withSourceLabel("pick"),
+			WithPodConfig(operatorsv1alpha1.GrpcPodConfig{PriorityClassName: new("")}))
 		pod, podElsewhere := selected.RolledOutPod(), elsewhere.RolledOutPod()
 		unselected.RolledOutPod()
 		overriding.RolledOutPod()
 		untouched, untouchedElsewhere := expectNoWritesTo(unselected, overriding), expectNoWritesTo(elsewhere)
 
 		By("creating the policy, and then its class")
-		policy := in.CreatePolicy(`{namespaceSelector: {matchLabels: {%s: a}}, selector: {matchLabels: {pick: "yes"}}, defaults: {priorityClassName: %s}}`, key, class)
+		policy := in.CreatePolicy(`{namespaceSelector: {matchLabels: {%s: a}}, selector: {matchLabels: {pick: "yes"}}, `+
+			`defaults: {priorityClassName: %s}}`, key, class)
 		Eventually(selected.Status).Should(BeStalled(v1alpha1.ReasonPriorityClassNotFound, class))
 		CreatePriorityClass(class, 10)
 		pod = selected.ReplacementOf(pod)
@@ -224,10 +234,10 @@ var _ = Describe("A CatalogPodPolicy", Simulated, func() {
 		source.AllowGaps()
 		DeletePod(old)
 		Eventually(source.ServingPods).Should(ConsistOf(HaveField("Labels", old.Labels)))
-		standIn := source.ServingPods()[0]
+		lastKnownGood := source.ServingPods()[0]
 
 		policy.Patch(`defaults: {tolerations: null}`)
-		Expect(source.ReplacementOf(standIn).Spec.Containers).To(ConsistOf(HaveField("Image", Image("v2"))))
+		Expect(source.ReplacementOf(lastKnownGood).Spec.Containers).To(ConsistOf(HaveField("Image", Image("v2"))))
 		Eventually(policy.Status).Should(policyRolledOut("1 of 1"))
 		Expect(source.Gaps()).To(Equal(1))
 	})
@@ -244,7 +254,7 @@ var _ = Describe("A CatalogPodPolicy", Simulated, func() {
 		Expect(source.PodsCreated()).To(Equal(1))
 	})
 
-	It("that cannot work leaves every catalog serving, with fewer turns than sources", func() {
+	It("that cannot work leaves every catalog serving, with fewer rollout slots than sources", func() {
 		ns := NewNamespace()
 		ns.StartController("--max-fleet-rollouts=1")
 		sources, pods := createRolledOutSources(ns, 3)
@@ -256,7 +266,8 @@ var _ = Describe("A CatalogPodPolicy", Simulated, func() {
 		}{
 			{`{nodeSelector: {disk: tape}}`, v1alpha1.ReasonUnschedulable},
 			{`{nodeSelector: null, priorityClassName: no-such-class}`, v1alpha1.ReasonPriorityClassNotFound},
-			{`{priorityClassName: null, topologySpreadConstraints: [{maxSkew: 0, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]}`, v1alpha1.ReasonPodRefused},
+			{`{priorityClassName: null, topologySpreadConstraints: [{maxSkew: 0, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]}`,
+				v1alpha1.ReasonPodRefused},
 		} {
 			policy.Patch(`defaults: %s`, step.defaults)
 			for _, source := range sources {

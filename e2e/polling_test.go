@@ -29,7 +29,8 @@ var _ = Describe("Polling", Simulated, func() {
 	nodesPull := func(digest string) Option { return WithAnnotation(sandbox.AnnotationDigest, digest) }
 	polled := func(name string, options ...Option) *Source {
 		GinkgoHelper()
-		return ns.CreateSource(name, append([]Option{WithImage(registry.Image()), nodesPull(digest), PolledEvery("10m")}, options...)...)
+		return ns.CreateSource(name,
+			append([]Option{WithImage(registry.Image()), nodesPull(digest), PolledEvery("10m")}, options...)...)
 	}
 	pollsWithoutAPod := func(source *Source) {
 		GinkgoHelper()
@@ -83,7 +84,8 @@ var _ = Describe("Polling", Simulated, func() {
 		source.Annotate(sandbox.AnnotationStartDelay, "1h")
 		source.PollNow()
 		check := source.PodOtherThan(old)
-		Expect(check.Labels).NotTo(Or(HaveKey(v1alpha1.LabelSource), HaveKey(v1alpha1.LabelOLMSource)), "it should be outside the Service")
+		Expect(check.Labels).NotTo(Or(HaveKey(v1alpha1.LabelSource), HaveKey(v1alpha1.LabelOLMSource)),
+			"it should be outside the Service")
 		Expect(check.Spec.Containers[0].ImagePullPolicy).To(Equal(corev1.PullAlways))
 		Expect(source.Status()).To(BeRolledOut())
 		Expect(controller.PollsCounted("registry", "changed")).To(Equal(1))
@@ -132,7 +134,7 @@ var _ = Describe("Polling", Simulated, func() {
 		Expect(mirrored.Events()).NotTo(HaveEvent("NewContent"))
 	})
 
-	It("uses the pull secrets of the spec and of the account, and a pod without them", func(ctx SpecContext) {
+	It("uses the pull secrets of the spec and of the ServiceAccount, and a pod without them", func(ctx SpecContext) {
 		registry.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			if user, password, _ := r.BasicAuth(); user == "reader" && password == "right" {
 				next.ServeHTTP(w, r)
@@ -150,7 +152,8 @@ var _ = Describe("Polling", Simulated, func() {
 				},
 			}, metav1.CreateOptions{})).Error().To(Succeed())
 		}
-		inSpec, inAccount, anonymous := polled("in-spec", WithSpecSecrets("absent", "expired", "right")), polled("in-account"), polled("anonymous")
+		inSpec := polled("in-spec", WithSpecSecrets("absent", "expired", "right"))
+		inAccount, anonymous := polled("in-account"), polled("anonymous")
 		Eventually(inAccount.Status).Should(BeRolledOut())
 		ns.GiveAccountPullSecret("in-account", "right")
 
@@ -204,7 +207,9 @@ var _ = Describe("Polling", Simulated, func() {
 			w.Header().Set("WWW-Authenticate", `Bearer realm="http://`+unlisted.Host+`/token"`)
 			w.WriteHeader(http.StatusUnauthorized)
 		})
-		for _, source := range []*Source{polled("unlisted", WithImage(unlisted.Image())), polled("redirected"), polled("challenged", WithImage(second.Image()))} {
+		for _, source := range []*Source{
+			polled("unlisted", WithImage(unlisted.Image())), polled("redirected"), polled("challenged", WithImage(second.Image())),
+		} {
 			pollsWithAPodThatFindsNothing(source)
 		}
 		Expect(controller.PollsCounted("registry", "failed")).To(Equal(2))
@@ -233,7 +238,7 @@ var _ = Describe("Polling", Simulated, func() {
 			source.BackdatePoll(time.Hour)
 		}
 		controller.Start()
-		Eventually(controller.SourcePasses).Should(BeNumerically(">", len(slow)))
+		Eventually(controller.SourceReconciles).Should(BeNumerically(">", len(slow)))
 		Eventually(registry.Connections).ShouldNot(BeZero())
 
 		other.PollNow()
@@ -307,7 +312,7 @@ var _ = Describe("Polling", Simulated, func() {
 		By("warning of it until a poll succeeds")
 		warns := beReadyAndSay("the last poll failed: no check pod could be created")
 		controller.Restart()
-		Eventually(controller.SourcePasses).Should(BeNumerically(">", 0))
+		Eventually(controller.SourceReconciles).Should(BeNumerically(">", 0))
 		Consistently(source.Status).Should(warns)
 		Expect(Kube.CoreV1().ResourceQuotas(ns.Name).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})).To(Succeed())
 		Eventually(AdmitPod).WithArguments(ns.Name, "").ShouldNot(BeNil(), "admission should forget the quota")
@@ -323,7 +328,8 @@ var _ = Describe("Polling", Simulated, func() {
 		Expect(eager.Status()).To(beReadyAndSay("polling every 30s"))
 
 		controller.Stop()
-		overdueAt, recentAt, eagerAt := overdue.BackdatePoll(12*time.Minute), recent.BackdatePoll(5*time.Minute), eager.BackdatePoll(26*time.Second)
+		overdueAt, recentAt := overdue.BackdatePoll(12*time.Minute), recent.BackdatePoll(5*time.Minute)
+		eagerAt := eager.BackdatePoll(26 * time.Second)
 		controller.Start()
 
 		Eventually(overdue.LastPoll).Should(BeTemporally(">", overdueAt))

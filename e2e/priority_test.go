@@ -45,7 +45,8 @@ var _ = Describe("allowedPriorityClasses", Simulated, func() {
 		Eventually(limit.Status).Should(policyRolledOut())
 		refused := func(words ...string) {
 			GinkgoHelper()
-			Eventually(source.Status).Should(And(BeStalled(v1alpha1.ReasonPriorityClassNotAllowed, append(words, limit.Name)...), BeServing()))
+			Eventually(source.Status).
+				Should(And(BeStalled(v1alpha1.ReasonPriorityClassNotAllowed, append(words, limit.Name)...), BeServing()))
 			Expect(source.Pods()).To(BeOnly(pod))
 		}
 
@@ -81,15 +82,19 @@ var _ = Describe("allowedPriorityClasses", Simulated, func() {
 
 	It("binds the record of the last settings that served, which a tenant may edit", func(ctx SpecContext) {
 		ns.ApplyPolicyExample("tenants.yaml")
-		Expect(Kube.CoreV1().ResourceQuotas(ns.Name).Delete(ctx, "no-critical-pods", metav1.DeleteOptions{})).To(Succeed(), "the policy must do it alone")
+		Expect(Kube.CoreV1().ResourceQuotas(ns.Name).Delete(ctx, "no-critical-pods", metav1.DeleteOptions{})).
+			To(Succeed(), "the policy must do it alone")
 		source := ns.CreateSource("cat")
 		pod := source.RolledOutPod()
 		record := source.Service().Annotations[v1alpha1.AnnotationLastServed]
 		recordClass := func(class string) {
 			GinkgoHelper()
 			edited := strings.Replace(record, "{", `{"priorityClassName":"`+class+`",`, 1)
-			patch := toJSON(map[string]metav1.ObjectMeta{"metadata": {Annotations: map[string]string{v1alpha1.AnnotationLastServed: edited}}})
-			Expect(Kube.CoreV1().Services(ns.Name).Patch(ctx, "cat", types.MergePatchType, []byte(patch), metav1.PatchOptions{})).Error().NotTo(HaveOccurred())
+			patch := toJSON(map[string]metav1.ObjectMeta{
+				"metadata": {Annotations: map[string]string{v1alpha1.AnnotationLastServed: edited}},
+			})
+			Expect(Kube.CoreV1().Services(ns.Name).Patch(ctx, "cat", types.MergePatchType, []byte(patch), metav1.PatchOptions{})).
+				Error().NotTo(HaveOccurred())
 		}
 		source.PatchPodConfig(`{"priorityClassName": %q}`, nodeCritical)
 		Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonPriorityClassNotAllowed))
@@ -162,7 +167,9 @@ var _ = Describe("A critical class", Simulated, func() {
 		}{{clusterCritical, 2_000_000_000}, {nodeCritical, 2_000_001_000}} {
 			sources[i].PatchPodConfig(`{"priorityClassName": %q}`, class.name)
 			Expect(sources[i].RolledOutPod()).To(And(havePriority(class.name, class.value), HaveField("Spec.NodeName", node)))
-			Expect(ns.Objects()).To(WithTransform(func(objects []string) int { return strings.Count(strings.Join(objects, " "), "Pod/ordinary-") }, Equal(1-i)))
+			Expect(ns.Objects()).To(WithTransform(func(objects []string) int {
+				return strings.Count(strings.Join(objects, " "), "Pod/ordinary-")
+			}, Equal(1-i)))
 		}
 	})
 
@@ -184,7 +191,8 @@ plugins:
 		source := ns.CreateSource("cat")
 		old := source.RolledOutPod()
 		ns.ApplyPolicyExample("critical.yaml")
-		Eventually(source.Status).Should(And(BeStalled(v1alpha1.ReasonPodRefused, "insufficient quota", "Create a ResourceQuota"), BeServing()))
+		Eventually(source.Status).
+			Should(And(BeStalled(v1alpha1.ReasonPodRefused, "insufficient quota", "Create a ResourceQuota"), BeServing()))
 
 		By("creating the very quota that the message gives")
 		message := meta.FindStatusCondition(source.Status().Conditions, v1alpha1.ConditionStalled).Message
@@ -201,7 +209,8 @@ plugins:
 	It("with wildcard tolerations lands on tainted nodes, and leaves those that are lost", Serial, func(ctx SpecContext) {
 		ns := NewNamespace()
 		addNode := func() string {
-			return ns.AddNode(NodeTaint("example.test/gpu", corev1.TaintEffectNoSchedule), NodeTaint("example.test/spot", corev1.TaintEffectNoExecute))
+			return ns.AddNode(NodeTaint("example.test/gpu", corev1.TaintEffectNoSchedule),
+				NodeTaint("example.test/spot", corev1.TaintEffectNoExecute))
 		}
 		first := addNode()
 		ns.ApplyPolicyExample("critical.yaml")
@@ -223,7 +232,8 @@ plugins:
 		Expect(pod.Spec.NodeName).To(Equal(second))
 
 		By("losing another, when nothing of ours is left on the first")
-		Expect(Kube.CoreV1().Pods(ns.Name).DeleteCollection(ctx, *metav1.NewDeleteOptions(0), metav1.ListOptions{FieldSelector: "spec.nodeName=" + first})).To(Succeed())
+		Expect(Kube.CoreV1().Pods(ns.Name).DeleteCollection(ctx, *metav1.NewDeleteOptions(0),
+			metav1.ListOptions{FieldSelector: "spec.nodeName=" + first})).To(Succeed())
 		ns.LoseNode(second)
 		Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonUnschedulable))
 		third := addNode()
@@ -280,7 +290,9 @@ var _ = Describe("Stale priority", Simulated, func() {
 		Expect(pod).To(havePriority(class, 500))
 		Expect(source.Status()).To(notWarned)
 
-		Expect(Kube.SchedulingV1().PriorityClasses().Patch(ctx, class, types.MergePatchType, []byte(`{"globalDefault": false}`), metav1.PatchOptions{})).Error().NotTo(HaveOccurred())
+		Expect(Kube.SchedulingV1().PriorityClasses().
+			Patch(ctx, class, types.MergePatchType, []byte(`{"globalDefault": false}`), metav1.PatchOptions{})).
+			Error().NotTo(HaveOccurred())
 		warned(source, pod, "has priority 500", "default is now 0")
 	})
 })
@@ -293,7 +305,9 @@ func havePriority(class string, value int32) OmegaMatcher {
 func createDefaultClass(ctx context.Context, ns *Namespace, value int32) string {
 	GinkgoHelper()
 	classes := Kube.SchedulingV1().PriorityClasses()
-	class := &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: UniqueName("default")}, Value: value, GlobalDefault: true}
+	class := &schedulingv1.PriorityClass{
+		ObjectMeta: metav1.ObjectMeta{Name: UniqueName("default")}, Value: value, GlobalDefault: true,
+	}
 	Expect(classes.Create(ctx, class, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
 	DeferCleanup(func(ctx SpecContext) { deleteDefaultClass(ctx, ns, class.Name) })
 	Eventually(AdmitPod).WithArguments(ns.Name, "").Should(havePriority(class.Name, value))

@@ -96,7 +96,8 @@ var _ = Describe("The controller process", func() {
 	Describe("fails with one line", func() {
 		failureWith := func(kubeconfig string) []string {
 			GinkgoHelper()
-			process := Run("controller", "--kubeconfig="+kubeconfig, "--poll-registries=", "--health-probe-bind-address=0", "--metrics-bind-address=0")
+			process := Run("controller", "--kubeconfig="+kubeconfig, "--poll-registries=",
+				"--health-probe-bind-address=0", "--metrics-bind-address=0")
 			Expect(ExitCodeOf(process)).To(BeNumerically(">", 0))
 			return linesOf(process.Log())
 		}

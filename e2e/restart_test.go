@@ -70,7 +70,7 @@ var _ = Describe("A new process", Simulated, func() {
 		}
 
 		leader.Stop()
-		Eventually(standby.SourcePasses).Should(BeNumerically(">", 0))
+		Eventually(standby.SourceReconciles).Should(BeNumerically(">", 0))
 		Consistently(source.PodsCreated).Should(Equal(3))
 	})
 
@@ -85,7 +85,8 @@ var _ = Describe("A new process", Simulated, func() {
 		Eventually(func() string { return source.HeldPod().Name }).ShouldNot(Equal(second.Name))
 		controller.Stop()
 		unlabel := fmt.Appendf(nil, `{"metadata": {"labels": {%q: null}}}`, v1alpha1.LabelOLMManaged)
-		Expect(Kube.CoreV1().Pods(ns.Name).Patch(ctx, source.HeldPod().Name, types.MergePatchType, unlabel, metav1.PatchOptions{})).NotTo(BeNil())
+		Expect(Kube.CoreV1().Pods(ns.Name).Patch(ctx, source.HeldPod().Name, types.MergePatchType, unlabel, metav1.PatchOptions{})).
+			NotTo(BeNil())
 		source.SetImage(Image("v1"))
 
 		controller.Start()
@@ -104,12 +105,13 @@ var _ = Describe("A new process", Simulated, func() {
 		controller.Stop()
 		for i := range 260 {
 			before := metav1.ObjectMeta{Name: fmt.Sprint("a-", i), Labels: map[string]string{v1alpha1.LabelOLMManaged: "true"}}
-			Expect(Kube.CoreV1().ServiceAccounts(ns.Name).Create(ctx, &corev1.ServiceAccount{ObjectMeta: before}, metav1.CreateOptions{})).NotTo(BeNil())
+			Expect(Kube.CoreV1().ServiceAccounts(ns.Name).
+				Create(ctx, &corev1.ServiceAccount{ObjectMeta: before}, metav1.CreateOptions{})).NotTo(BeNil())
 		}
 
 		requests := recordRequests(proxy, "serviceaccounts")
 		controller.Start()
-		Eventually(controller.SourcePasses).Should(BeNumerically(">", 0))
+		Eventually(controller.SourceReconciles).Should(BeNumerically(">", 0))
 		Expect(requests()).To(Equal([]string{http.MethodGet, http.MethodGet}), "two pages, and no try to make the account again")
 	})
 })

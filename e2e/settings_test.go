@@ -53,7 +53,8 @@ var _ = Describe("Settings", Simulated, func() {
 			{name: "selector", podConfig: `{"nodeSelector": {"kubernetes.io/hostname": "worker-1"}}`,
 				want: HaveField("NodeSelector", map[string]string{corev1.LabelHostname: "worker-1"})},
 			{name: "restricted", podConfig: `{"securityContextConfig": "restricted"}`,
-				want: HaveField("SecurityContext", encodesAs(`{"runAsUser": 1001, "runAsNonRoot": true, "seccompProfile": {"type": "RuntimeDefault"}}`))},
+				want: HaveField("SecurityContext",
+					encodesAs(`{"runAsUser": 1001, "runAsNonRoot": true, "seccompProfile": {"type": "RuntimeDefault"}}`))},
 			{name: "memory-giga", podConfig: `{"memoryTarget": "1G"}`, want: memory("1000000000", "1G")},
 			{name: "memory-mega", podConfig: `{"memoryTarget": "512M"}`, want: memory("512000000", "512M")},
 			{name: "memory-exponent", podConfig: `{"memoryTarget": "1e9"}`, want: memory("1000000000", "1e9")},
@@ -63,14 +64,17 @@ var _ = Describe("Settings", Simulated, func() {
 				server("Image", "quay.io/operator-framework/opm:v1.73.0"),
 				server("Args", []string{"serve", "/extracted-catalog/catalog"}))},
 			{name: "extract-cache", podConfig: `{"extractContent": {"catalogDir": "/configs", "cacheDir": "/tmp/cache"}}`, want: And(
-				extracts("--catalog.from=/configs", "--catalog.to=/extracted-catalog/catalog", "--cache.from=/tmp/cache", "--cache.to=/extracted-catalog/cache"),
+				extracts("--catalog.from=/configs", "--catalog.to=/extracted-catalog/catalog",
+					"--cache.from=/tmp/cache", "--cache.to=/extracted-catalog/cache"),
 				server("Args", ContainElement("--cache-dir=/extracted-catalog/cache")))},
-			{name: "resources", config: "resources: {requests: {cpu: 20m, memory: 64Mi}, limits: {memory: 1Gi}}", want: server("Resources", resources)},
+			{name: "resources", config: "resources: {requests: {cpu: 20m, memory: 64Mi}, limits: {memory: 1Gi}}",
+				want: server("Resources", resources)},
 			{name: "startup", config: "startupTimeout: 20m", want: server("StartupProbe.FailureThreshold", BeEquivalentTo(1200))},
 			{name: "pull-never", config: "imagePullPolicy: Never", want: server("ImagePullPolicy", corev1.PullNever)},
 			{name: "pull-digest", image: Image("v1") + digest, want: server("ImagePullPolicy", corev1.PullIfNotPresent)},
 			{name: "spread", config: "topologySpreadConstraints: [{maxSkew: 2, topologyKey: zone, whenUnsatisfiable: ScheduleAnyway}]",
-				want: HaveField("TopologySpreadConstraints", encodesAs(`[{"maxSkew": 2, "topologyKey": "zone", "whenUnsatisfiable": "ScheduleAnyway",
+				want: HaveField("TopologySpreadConstraints",
+					encodesAs(`[{"maxSkew": 2, "topologyKey": "zone", "whenUnsatisfiable": "ScheduleAnyway",
 					"labelSelector": {"matchLabels": {"catalogpod.dev/source": "spread"}}}]`))},
 		}
 		sources, old := make([]*Source, len(cases)), make([]*corev1.Pod, len(cases))
@@ -121,7 +125,8 @@ var _ = Describe("Settings", Simulated, func() {
 		controller.Stop()
 		ns.StartController("--workload-user-id=0")
 		pod = extracted.ReplacementOf(pod)
-		Expect(imagesInOrder(pod)).To(HaveExactElements("quay.io/operator-framework/olm:v0.46.0", Image("v1"), "quay.io/operator-framework/opm:v1.73.0"))
+		Expect(imagesInOrder(pod)).To(HaveExactElements(
+			"quay.io/operator-framework/olm:v0.46.0", Image("v1"), "quay.io/operator-framework/opm:v1.73.0"))
 		Expect(pod.Spec.SecurityContext.RunAsUser).To(BeNil())
 	})
 
@@ -148,7 +153,8 @@ var _ = Describe("Settings", Simulated, func() {
 		Expect(legacy.Pods()).To(BeOnly(legacyPod))
 
 		legacy.SetImage(Image("v2"))
-		Eventually(legacy.Status).Should(And(BeServing(), BeStalled(v1alpha1.ReasonPodRefused, "violates PodSecurity", "securityContextConfig: restricted")))
+		Eventually(legacy.Status).
+			Should(And(BeServing(), BeStalled(v1alpha1.ReasonPodRefused, "violates PodSecurity", "securityContextConfig: restricted")))
 
 		ns.EnforcePodSecurity("privileged")
 		legacy.ReplacementOf(legacyPod)
@@ -174,10 +180,11 @@ var _ = Describe("Settings", Simulated, func() {
 		source.Annotate(v1alpha1.AnnotationPriorityClass, "")
 		Expect(source.ReplacementOf(pod).Spec.PriorityClassName).To(Equal(field))
 		Expect(source.Status()).NotTo(beReadyAndSay("overruled"))
-		Expect(source.Events()).To(ContainElement(HaveField("Reason", "CheckSettings"), new(corev1.Event)), "the warning should be given once")
+		Expect(source.Events()).To(ContainElement(HaveField("Reason", "CheckSettings"), new(corev1.Event)),
+			"the warning should be given once")
 	})
 
-	It("bring pull secrets from the spec and from the account", func() {
+	It("bring pull secrets from the spec and from the ServiceAccount", func() {
 		source := ns.CreateSource("cat")
 		ns.StartController()
 		pod := source.RolledOutPod()
@@ -186,7 +193,7 @@ var _ = Describe("Settings", Simulated, func() {
 		pod = source.ReplacementOf(pod)
 		Expect(pullSecretsOf(pod)).To(ConsistOf("pull-a"))
 
-		By("keeping the pod when the account gains a secret, and giving it to the next")
+		By("keeping the pod when the ServiceAccount gains a secret, and giving it to the next")
 		ns.GiveAccountPullSecret("cat", "of-account")
 		ns.AwaitServiceAccountSeen("cat")
 		source.AwaitReconcile()
@@ -195,7 +202,7 @@ var _ = Describe("Settings", Simulated, func() {
 		pod = source.ReplacementOf(pod)
 		Expect(pullSecretsOf(pod)).To(ConsistOf("pull-b", "of-account"))
 
-		By("replacing a pod that cannot pull as soon as the account has a secret that it lacks")
+		By("replacing a pod that cannot pull as soon as the ServiceAccount has a secret that it lacks")
 		source.Annotate(sandbox.AnnotationFault, string(sandbox.FaultPull))
 		source.Patch(`{"spec": {"image": %q, "secrets": null}}`, Image("v2"))
 		Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonImagePullBackOff))
@@ -216,7 +223,8 @@ var _ = Describe("Settings", Simulated, func() {
 		Expect(imagesInOrder(pod)).To(ConsistOf(Image(fmt.Sprintf("v%d.%d-%d", kube.Major(), kube.Minor(), kube.Patch()))))
 
 		source.Annotate(v1alpha1.AnnotationImageTemplate, Image("{olm_version}"))
-		Eventually(source.Status).Should(And(BeServing(), BeStalled(v1alpha1.ReasonInvalidSpec, v1alpha1.AnnotationImageTemplate, "{kube_major_version}")))
+		Eventually(source.Status).
+			Should(And(BeServing(), BeStalled(v1alpha1.ReasonInvalidSpec, v1alpha1.AnnotationImageTemplate, "{kube_major_version}")))
 
 		source.Annotate(v1alpha1.AnnotationImageTemplate, "")
 		Expect(imagesInOrder(source.ReplacementOf(pod))).To(ConsistOf(Image("v1")))
@@ -252,7 +260,8 @@ plugins:
 	source := ns.CreateSource("cat")
 	source.PatchPodConfig(`{"extractContent": {"catalogDir": "/configs"}}`)
 	ns.StartController()
-	Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonPodRefused, "violates PodSecurity", "securityContextConfig: restricted"))
+	Eventually(source.Status).
+		Should(BeStalled(v1alpha1.ReasonPodRefused, "violates PodSecurity", "securityContextConfig: restricted"))
 
 	source.PatchPodConfig(`{"securityContextConfig": "restricted"}`)
 	Expect(source.RolledOutPod().Spec.InitContainers).To(HaveLen(2))

@@ -17,7 +17,8 @@ import (
 var _ = Describe("Priority tiers", Simulated, func() {
 	classesOf := func(policy *Policy, low, medium, high int32) map[string]int32 {
 		return map[string]int32{
-			fmt.Sprint(policy.Name, "-low-", low): low, fmt.Sprint(policy.Name, "-medium-", medium): medium, fmt.Sprint(policy.Name, "-high-", high): high,
+			fmt.Sprint(policy.Name, "-low-", low): low, fmt.Sprint(policy.Name, "-medium-", medium): medium,
+			fmt.Sprint(policy.Name, "-high-", high): high,
 		}
 	}
 
@@ -31,7 +32,8 @@ var _ = Describe("Priority tiers", Simulated, func() {
 		Eventually(early.Status).Should(BeStalled(v1alpha1.ReasonInvalidSpec, "priorityTier", "no CatalogPodPolicy"))
 
 		policy := ns.ApplyPolicyExample("tiers.yaml")
-		policy.Patch(`namespaceSelector: {matchLabels: null, matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [%s, %s]}]}`, global.Name, ns.Name)
+		policy.Patch(`namespaceSelector: {matchLabels: null, `+
+			`matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [%s, %s]}]}`, global.Name, ns.Name)
 		Eventually(policy.Status).Should(policyRolledOut())
 		Expect(policy.Classes()).To(Equal(classesOf(policy, 1000, 1100, 5000)))
 		for source, priority := range map[*Source]OmegaMatcher{
@@ -39,8 +41,9 @@ var _ = Describe("Priority tiers", Simulated, func() {
 			ns.CreateSource("cat"):          havePriority(policy.Name+"-medium-1100", 1100),
 			global.CreateSource("cat"):      havePriority(policy.Name+"-high-5000", 5000),
 			global.CreateSource("low", low): havePriority(policy.Name+"-low-1000", 1000),
-			ns.CreateSource("class", low, WithPodConfig(operatorsv1alpha1.GrpcPodConfig{PriorityClassName: &class})): havePriority(class, 7),
-			ns.CreateSource("none", WithPodConfig(operatorsv1alpha1.GrpcPodConfig{PriorityClassName: new("")})):      havePriority("", 0),
+			ns.CreateSource("class", low,
+				WithPodConfig(operatorsv1alpha1.GrpcPodConfig{PriorityClassName: &class})): havePriority(class, 7),
+			ns.CreateSource("none", WithPodConfig(operatorsv1alpha1.GrpcPodConfig{PriorityClassName: new("")})): havePriority("", 0),
 		} {
 			Expect(source.RolledOutPod()).To(priority, "source %s/%s", source.Namespace, source.Name)
 		}

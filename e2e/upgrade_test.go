@@ -37,7 +37,7 @@ var _ = Describe("An upgrade from the last release", Simulated, func() {
 			ns.CreateSource("restricted", WithPodConfig(olm.GrpcPodConfig{SecurityContextConfig: olm.Restricted})),
 			ns.CreateSource("extracted", WithPodConfig(extract)),
 			ns.CreateSource("configmap", ServedFromConfigMap("content")),
-			ns.CreateSource("adopted", delegatedAt(ownServiceAddress(ns, "adopted"))),
+			ns.CreateSource("adopted", adoptedAt(ownServiceAddress(ns, "adopted"))),
 			ns.CreateSource("high", WithAnnotation(v1alpha1.AnnotationConfig, "priorityTier: high")),
 		}
 		address := ns.CreateSource("address", ServedAtAddress("catalog.test:50051"))
@@ -123,7 +123,7 @@ var _ = Describe("An upgrade from the last release", Simulated, func() {
 
 		standby := ns.StartController(flags...)
 		undisturbed()
-		Expect(standby.SourcePasses()).To(BeZero(), "the release should still lead")
+		Expect(standby.SourceReconciles()).To(BeZero(), "the release should still lead")
 		released.Stop()
 		undisturbed()
 		Expect(adopted.Status()).To(BeRolledOut())

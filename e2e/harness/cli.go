@@ -69,14 +69,17 @@ func (ns *Namespace) CLICommand(command string, args ...string) *exec.Cmd {
 // AsReaderWithout returns the flag to act as a user who may read all that the command line does, but for one resource.
 func (ns *Namespace) AsReaderWithout(resource string) string {
 	GinkgoHelper()
-	resources := strings.Fields("catalogsources pods services serviceaccounts configmaps events namespaces nodes catalogpodpolicies priorityclasses")
+	resources := strings.Fields("catalogsources pods services serviceaccounts configmaps events namespaces " +
+		"nodes catalogpodpolicies priorityclasses")
 	user := metav1.ObjectMeta{Name: UniqueName("reader")}
 	must(Kube.RbacV1().ClusterRoles().Create(ctx, &rbacv1.ClusterRole{ObjectMeta: user, Rules: []rbacv1.PolicyRule{{
-		APIGroups: []string{"*"}, Verbs: []string{"get", "list"}, Resources: slices.DeleteFunc(resources, func(r string) bool { return r == resource }),
+		APIGroups: []string{"*"}, Verbs: []string{"get", "list"},
+		Resources: slices.DeleteFunc(resources, func(r string) bool { return r == resource }),
 	}}}, metav1.CreateOptions{}))
 	DeferCleanup(func() error { return Kube.RbacV1().ClusterRoles().Delete(ctx, user.Name, metav1.DeleteOptions{}) })
 	must(Kube.RbacV1().ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{
-		ObjectMeta: user, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: user.Name}, Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: user.Name}},
+		ObjectMeta: user, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: user.Name},
+		Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: user.Name}},
 	}, metav1.CreateOptions{}))
 	DeferCleanup(func() error {
 		return Kube.RbacV1().ClusterRoleBindings().Delete(ctx, user.Name, metav1.DeleteOptions{})
@@ -91,5 +94,6 @@ func (ns *Namespace) AsReaderWithout(resource string) string {
 func ExitWith(code int, words ...string) types.GomegaMatcher {
 	return gcustom.MakeMatcher(func(actual Outcome) (bool, error) {
 		return actual.Code == code && mentions(strings.Join(strings.Fields(actual.Stdout+actual.Stderr), " "), words), nil
-	}).WithTemplate("Expected exit code {{.Actual.Code}} and the output\n{{.Actual.Stdout}}{{.Actual.Stderr}}{{.To}} match {{.Data}}", []any{code, words})
+	}).WithTemplate("Expected exit code {{.Actual.Code}} and the output\n"+
+		"{{.Actual.Stdout}}{{.Actual.Stderr}}{{.To}} match {{.Data}}", []any{code, words})
 }

@@ -42,7 +42,8 @@ func Connect() {
 	Expect(os.Getenv("KUBECONFIG")).NotTo(BeEmpty(), "set KUBECONFIG to a disposable cluster, or run `make e2e`")
 
 	var err error
-	Config, err = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), nil).ClientConfig()
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	Config, err = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
 	Expect(err).NotTo(HaveOccurred())
 	Config.QPS = -1
 	Kube = kubernetes.NewForConfigOrDie(Config)
@@ -77,7 +78,8 @@ func UniqueName(prefix string) string { return prefix + "-" + rand.String(6) }
 func CreatePriorityClass(name string, value int32) {
 	GinkgoHelper()
 	classes := Kube.SchedulingV1().PriorityClasses()
-	must(classes.Create(ctx, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Value: value}, metav1.CreateOptions{}))
+	must(classes.Create(ctx, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Value: value},
+		metav1.CreateOptions{}))
 	deleteAfterSpec(classes.Delete, name)
 	Eventually(AdmitPod).WithArguments(metav1.NamespaceDefault, name).Should(HaveField("Spec.Priority", HaveValue(Equal(value))))
 }

@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 )
 
-// PollsCounted returns the count of polls since the last start, by method (registry, pod) and result (unchanged, changed, failed).
+// PollsCounted returns the polls since the last start, by method (registry, pod) and result (unchanged, changed, failed).
 func (c *Controller) PollsCounted(method, result string) int {
 	GinkgoHelper()
 	return sumOfSeries(must(c.Metrics()), "catalogpod_polls_total", `method="`+method+`"`, `result="`+result+`"`)
@@ -21,8 +21,8 @@ func (c *Controller) WritesAccepted() int {
 	return sumOfSeries(metrics, requests, accepted) - sumOfSeries(metrics, requests, accepted, `method="GET"`)
 }
 
-// SourcePasses returns how often a source has been reconciled since the last start.
-func (c *Controller) SourcePasses() int {
+// SourceReconciles returns how often a source has been reconciled since the last start.
+func (c *Controller) SourceReconciles() int {
 	GinkgoHelper()
 	return sumOfSeries(must(c.Metrics()), "controller_runtime_reconcile_total", `controller="catalogsource"`)
 }

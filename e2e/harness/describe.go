@@ -21,7 +21,8 @@ func (ns *Namespace) describe() string {
 		status := source.Status()
 		lines = append(lines, fmt.Sprintf("source %s, generation %d", source.Name, status.Generation))
 		for _, c := range status.Conditions {
-			lines = append(lines, fmt.Sprintf("  %s=%s at generation %d, %s: %s", c.Type, c.Status, c.ObservedGeneration, c.Reason, c.Message))
+			lines = append(lines, fmt.Sprintf("  %s=%s at generation %d, %s: %s",
+				c.Type, c.Status, c.ObservedGeneration, c.Reason, c.Message))
 		}
 		for _, event := range source.Events() {
 			lines = append(lines, fmt.Sprintf("  event %s %s: %s", event.Type, event.Reason, event.Message))

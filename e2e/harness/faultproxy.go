@@ -271,6 +271,7 @@ func apiFailure(code int, reason metav1.StatusReason) *http.Response {
 	response := httptest.NewRecorder()
 	response.Header().Set("Content-Type", "application/json")
 	response.WriteHeader(code)
-	fmt.Fprintf(response, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": %d, "reason": %q, "message": "a fault of the proxy"}`, code, reason)
+	fmt.Fprintf(response, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", `+
+		`"code": %d, "reason": %q, "message": "a fault of the proxy"}`, code, reason)
 	return response.Result()
 }

@@ -43,7 +43,9 @@ func TestLedger(t *testing.T) {
 	policy := func(port int32) *networkingv1.NetworkPolicy {
 		return &networkingv1.NetworkPolicy{ObjectMeta: owned("policy"), Spec: networkingv1.NetworkPolicySpec{
 			PodSelector: metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.LabelOwner: "source"}},
-			Ingress:     []networkingv1.NetworkPolicyIngressRule{{Ports: []networkingv1.NetworkPolicyPort{{Port: new(intstr.FromInt32(port))}}}},
+			Ingress: []networkingv1.NetworkPolicyIngressRule{
+				{Ports: []networkingv1.NetworkPolicyPort{{Port: new(intstr.FromInt32(port))}}},
+			},
 		}}
 	}
 	at := func(version string, object metav1.Object) metav1.Object {

@@ -53,7 +53,8 @@ func (ns *Namespace) Objects() []string {
 	for _, service := range must(Kube.CoreV1().Services(ns.Name).List(ctx, all)).Items {
 		add("Service", service.Name)
 	}
-	for _, account := range must(Kube.CoreV1().ServiceAccounts(ns.Name).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name!=default"})).Items {
+	notDefault := metav1.ListOptions{FieldSelector: "metadata.name!=default"}
+	for _, account := range must(Kube.CoreV1().ServiceAccounts(ns.Name).List(ctx, notDefault)).Items {
 		add("ServiceAccount", account.Name)
 	}
 	for _, policy := range must(Kube.NetworkingV1().NetworkPolicies(ns.Name).List(ctx, all)).Items {

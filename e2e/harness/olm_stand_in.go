@@ -35,16 +35,19 @@ func (o OLMStandIn) Serve() *corev1.Pod {
 	patch := fmt.Appendf(nil, `{"status": {"registryService": %s}}`, must(json.Marshal(operatorsv1alpha1.RegistryServiceStatus{
 		Protocol: "grpc", ServiceName: service.Name, ServiceNamespace: service.Namespace, Port: "50051", CreatedAt: metav1.Now(),
 	})))
-	must(OLM.OperatorsV1alpha1().CatalogSources(service.Namespace).Patch(ctx, o.source.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status"))
+	must(OLM.OperatorsV1alpha1().CatalogSources(service.Namespace).
+		Patch(ctx, o.source.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status"))
 	Eventually(o.source.ServingPods).Should(BeOnly(pod))
 	return pod
 }
 
-// StartPod creates OLM's pod, after whichever of its policies and its account are missing.
+// StartPod creates OLM's pod, after whichever of its policies and its ServiceAccount are missing.
 func (o OLMStandIn) StartPod() *corev1.Pod {
 	GinkgoHelper()
 	source := o.stored()
-	for _, policy := range []*networkingv1.NetworkPolicy{reconciler.DesiredGRPCServerNetworkPolicy(source, o.labels()), o.UnpackPolicy()} {
+	for _, policy := range []*networkingv1.NetworkPolicy{
+		reconciler.DesiredGRPCServerNetworkPolicy(source, o.labels()), o.UnpackPolicy(),
+	} {
 		_, err := Kube.NetworkingV1().NetworkPolicies(source.Namespace).Create(ctx, policy, metav1.CreateOptions{})
 		Expect(client.IgnoreAlreadyExists(err)).To(Succeed())
 	}
@@ -96,8 +99,8 @@ func (o OLMStandIn) ExpectToKeepService() {
 func (o OLMStandIn) Pod() *corev1.Pod {
 	GinkgoHelper()
 	source := o.stored()
-	pod := must(reconciler.Pod(source, "registry-server", "", "", source.Spec.Image, &corev1.ServiceAccount{ObjectMeta: o.objectMeta()},
-		o.labels(), source.Annotations, 5, 10, 1001, operatorsv1alpha1.Legacy))
+	pod := must(reconciler.Pod(source, "registry-server", "", "", source.Spec.Image,
+		&corev1.ServiceAccount{ObjectMeta: o.objectMeta()}, o.labels(), source.Annotations, 5, 10, 1001, operatorsv1alpha1.Legacy))
 	ownerutil.AddOwner(pod, source, false, true)
 	return pod
 }
@@ -112,7 +115,9 @@ func (o OLMStandIn) labels() map[string]string {
 }
 
 func (o OLMStandIn) objectMeta() metav1.ObjectMeta {
-	return metav1.ObjectMeta{Name: o.source.Name, Namespace: o.source.Namespace, Labels: map[string]string{v1alpha1.LabelOLMManaged: "true"}}
+	return metav1.ObjectMeta{
+		Name: o.source.Name, Namespace: o.source.Namespace, Labels: map[string]string{v1alpha1.LabelOLMManaged: "true"},
+	}
 }
 
 func (o OLMStandIn) stored() *operatorsv1alpha1.CatalogSource {

@@ -102,12 +102,14 @@ func SetPodCondition(pod *corev1.Pod, kind corev1.PodConditionType, status corev
 // FinishPod leaves a simulated pod Failed or Succeeded, as a node's shutdown does.
 func FinishPod(pod *corev1.Pod, phase corev1.PodPhase, reason string) {
 	GinkgoHelper()
-	patchPod(pod, fmt.Sprintf(`{"status": {"phase": %q, "reason": %q, "conditions": [{"type": "Ready", "status": "False"}]}}`, phase, reason), "status")
+	patchPod(pod, fmt.Sprintf(`{"status": {"phase": %q, "reason": %q, "conditions": [{"type": "Ready", "status": "False"}]}}`,
+		phase, reason), "status")
 }
 
 func patchPod(pod *corev1.Pod, patch string, subresource ...string) {
 	GinkgoHelper()
-	must(Kube.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{}, subresource...))
+	must(Kube.CoreV1().Pods(pod.Namespace).
+		Patch(ctx, pod.Name, types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{}, subresource...))
 }
 
 // serves reports whether a call to the Service can reach the pod. A terminating

@@ -45,7 +45,8 @@ func (ns *Namespace) ApplyPolicyExample(file string) *Policy {
 		Expect(yaml.UnmarshalStrict([]byte(document), &object.Object)).To(Succeed())
 		if object.GetKind() != "CatalogPodPolicy" {
 			object.SetNamespace(ns.Name)
-			Expect(must(client.New(Config, client.Options{})).Create(ctx, object, client.FieldValidation(metav1.FieldValidationStrict))).To(Succeed())
+			Expect(must(client.New(Config, client.Options{})).
+				Create(ctx, object, client.FieldValidation(metav1.FieldValidationStrict))).To(Succeed())
 			continue
 		}
 		Expect(dryRunPolicy(object)).To(Succeed())
@@ -63,14 +64,17 @@ func DryRunPolicy(name, spec string) error {
 }
 
 func dryRunPolicy(object *unstructured.Unstructured) error {
-	_, err := policyClient().Create(ctx, object, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: metav1.FieldValidationStrict})
+	_, err := policyClient().Create(ctx, object, metav1.CreateOptions{
+		DryRun: []string{metav1.DryRunAll}, FieldValidation: metav1.FieldValidationStrict,
+	})
 	return err
 }
 
 func (ns *Namespace) createPolicy(object *unstructured.Unstructured) *Policy {
 	GinkgoHelper()
 	if _, found, _ := unstructured.NestedMap(object.Object, "spec", "namespaceSelector"); !found {
-		Expect(unstructured.SetNestedField(object.Object, ns.Name, "spec", "namespaceSelector", "matchLabels", corev1.LabelMetadataName)).To(Succeed())
+		Expect(unstructured.SetNestedField(object.Object, ns.Name,
+			"spec", "namespaceSelector", "matchLabels", corev1.LabelMetadataName)).To(Succeed())
 	}
 	must(policyClient().Create(ctx, object, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict}))
 	policy := &Policy{Name: object.GetName()}
@@ -85,7 +89,8 @@ func (ns *Namespace) createPolicy(object *unstructured.Unstructured) *Policy {
 func (p *Policy) Patch(spec string, args ...any) {
 	GinkgoHelper()
 	patch := must(policyObject(p.Name, fmt.Sprintf(spec, args...)).MarshalJSON())
-	must(policyClient().Patch(ctx, p.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldValidation: metav1.FieldValidationStrict}))
+	must(policyClient().Patch(ctx, p.Name, types.MergePatchType, patch,
+		metav1.PatchOptions{FieldValidation: metav1.FieldValidationStrict}))
 }
 
 // Delete deletes the policy, if it is still there.
@@ -98,7 +103,8 @@ func (p *Policy) Delete() {
 func (p *Policy) Stored() *v1alpha1.CatalogPodPolicy {
 	GinkgoHelper()
 	policy := &v1alpha1.CatalogPodPolicy{}
-	Expect(runtime.DefaultUnstructuredConverter.FromUnstructured(must(policyClient().Get(ctx, p.Name, metav1.GetOptions{})).Object, policy)).To(Succeed())
+	stored := must(policyClient().Get(ctx, p.Name, metav1.GetOptions{}))
+	Expect(runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, policy)).To(Succeed())
 	return policy
 }
 

@@ -13,7 +13,9 @@ import (
 // PolledEvery sets spec.updateStrategy.registryPoll.interval.
 func PolledEvery(interval string) Option {
 	return func(source *operatorsv1alpha1.CatalogSource) {
-		source.Spec.UpdateStrategy = &operatorsv1alpha1.UpdateStrategy{RegistryPoll: &operatorsv1alpha1.RegistryPoll{RawInterval: interval}}
+		source.Spec.UpdateStrategy = &operatorsv1alpha1.UpdateStrategy{
+			RegistryPoll: &operatorsv1alpha1.RegistryPoll{RawInterval: interval},
+		}
 	}
 }
 
@@ -45,5 +47,6 @@ func (s *Source) BackdatePoll(ago time.Duration) time.Time {
 func (s *Source) PollNow() {
 	GinkgoHelper()
 	backdated := s.BackdatePoll(time.Hour)
-	Eventually(s.LastPoll).WithPolling(20*time.Millisecond).Should(BeTemporally(">", backdated), "source %s should be polled", s.Name)
+	Eventually(s.LastPoll).WithPolling(20*time.Millisecond).
+		Should(BeTemporally(">", backdated), "source %s should be polled", s.Name)
 }

@@ -162,7 +162,8 @@ func (s *Source) Status() Status {
 // Events returns the events about the source.
 func (s *Source) Events() []corev1.Event {
 	GinkgoHelper()
-	return must(Kube.CoreV1().Events(s.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "involvedObject.uid=" + string(s.UID)})).Items
+	about := metav1.ListOptions{FieldSelector: "involvedObject.uid=" + string(s.UID)}
+	return must(Kube.CoreV1().Events(s.Namespace).List(ctx, about)).Items
 }
 
 // Service returns the one Service that the source owns.

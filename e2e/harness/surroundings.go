@@ -37,13 +37,17 @@ func (ns *Namespace) DenyWrites(operation admissionv1.OperationType, resource st
 	GinkgoHelper()
 	named := metav1.ObjectMeta{Name: UniqueName(ns.Name)}
 	admission := Kube.AdmissionregistrationV1()
-	must(admission.ValidatingAdmissionPolicies().Create(ctx, &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: named, Spec: admissionv1.ValidatingAdmissionPolicySpec{
-		MatchConstraints: ns.matching(operation, resource),
-		Validations:      []admissionv1.Validation{{Expression: "false", MessageExpression: `"denied for " + object.metadata.uid`}},
-	}}, metav1.CreateOptions{}))
+	must(admission.ValidatingAdmissionPolicies().Create(ctx, &admissionv1.ValidatingAdmissionPolicy{
+		ObjectMeta: named, Spec: admissionv1.ValidatingAdmissionPolicySpec{
+			MatchConstraints: ns.matching(operation, resource),
+			Validations:      []admissionv1.Validation{{Expression: "false", MessageExpression: `"denied for " + object.metadata.uid`}},
+		},
+	}, metav1.CreateOptions{}))
 	deleteAfterSpec(admission.ValidatingAdmissionPolicies().Delete, named.Name)
 	must(admission.ValidatingAdmissionPolicyBindings().Create(ctx, &admissionv1.ValidatingAdmissionPolicyBinding{
-		ObjectMeta: named, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{PolicyName: named.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny}},
+		ObjectMeta: named, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
+			PolicyName: named.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
+		},
 	}, metav1.CreateOptions{}))
 	deleteAfterSpec(admission.ValidatingAdmissionPolicyBindings().Delete, named.Name)
 
@@ -70,13 +74,19 @@ func (ns *Namespace) MutateNewPods(patch string) {
 	named := metav1.ObjectMeta{Name: ns.Name}
 	admission := Kube.AdmissionregistrationV1()
 	jsonPatch := func(expression string) admissionv1.Mutation {
-		return admissionv1.Mutation{PatchType: admissionv1.PatchTypeJSONPatch, JSONPatch: &admissionv1.JSONPatch{Expression: expression}}
+		return admissionv1.Mutation{
+			PatchType: admissionv1.PatchTypeJSONPatch, JSONPatch: &admissionv1.JSONPatch{Expression: expression},
+		}
 	}
-	must(admission.MutatingAdmissionPolicies().Create(ctx, &admissionv1.MutatingAdmissionPolicy{ObjectMeta: named, Spec: admissionv1.MutatingAdmissionPolicySpec{
-		MatchConstraints:   ns.matching(admissionv1.Create, "pods"),
-		ReinvocationPolicy: admissionv1.NeverReinvocationPolicy,
-		Mutations:          []admissionv1.Mutation{jsonPatch(patch), jsonPatch(`[JSONPatch{op: "add", path: "/spec/hostname", value: "` + mark + `"}]`)},
-	}}, metav1.CreateOptions{}))
+	must(admission.MutatingAdmissionPolicies().Create(ctx, &admissionv1.MutatingAdmissionPolicy{
+		ObjectMeta: named, Spec: admissionv1.MutatingAdmissionPolicySpec{
+			MatchConstraints:   ns.matching(admissionv1.Create, "pods"),
+			ReinvocationPolicy: admissionv1.NeverReinvocationPolicy,
+			Mutations: []admissionv1.Mutation{
+				jsonPatch(patch), jsonPatch(`[JSONPatch{op: "add", path: "/spec/hostname", value: "` + mark + `"}]`),
+			},
+		},
+	}, metav1.CreateOptions{}))
 	deleteAfterSpec(admission.MutatingAdmissionPolicies().Delete, ns.Name)
 	must(admission.MutatingAdmissionPolicyBindings().Create(ctx, &admissionv1.MutatingAdmissionPolicyBinding{
 		ObjectMeta: named, Spec: admissionv1.MutatingAdmissionPolicyBindingSpec{PolicyName: ns.Name},
@@ -100,8 +110,10 @@ func BystanderPod(name string) *corev1.Pod {
 func (ns *Namespace) PutCatalogConfigMap(name string) *corev1.ConfigMap {
 	GinkgoHelper()
 	patch := fmt.Appendf(nil, `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": %q},
-		"data": {"customResourceDefinitions": "[]", "clusterServiceVersions": "[]", "packages": "[] # %s"}}`, name, UniqueName("version"))
-	return must(Kube.CoreV1().ConfigMaps(ns.Name).Patch(ctx, name, types.ApplyPatchType, patch, metav1.PatchOptions{FieldManager: "e2e"}))
+		"data": {"customResourceDefinitions": "[]", "clusterServiceVersions": "[]", "packages": "[] # %s"}}`,
+		name, UniqueName("version"))
+	return must(Kube.CoreV1().ConfigMaps(ns.Name).
+		Patch(ctx, name, types.ApplyPatchType, patch, metav1.PatchOptions{FieldManager: "e2e"}))
 }
 
 // ServedFromConfigMap makes a source of type configmap.

@@ -71,7 +71,8 @@ func (p *Probe) Outcome() calls.Report {
 func (p *Probe) ExpectNoLostCall() {
 	ginkgo.GinkgoHelper()
 	report := p.Outcome()
-	Expect(report.Failed()).To(BeZero(), "%s\nnew connections: %q\nheld connection: %q", report, report.Fresh.Errors, report.Held.Errors)
+	Expect(report.Failed()).To(BeZero(), "%s\nnew connections: %q\nheld connection: %q",
+		report, report.Fresh.Errors, report.Held.Errors)
 	Figure("%s", report)
 }
 

@@ -12,8 +12,8 @@ import (
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 )
 
-// Delegated hands a new source to catalogpod, with this image.
-func Delegated(ns *harness.Namespace, image string) harness.Option {
+// Adopted makes a new source an adopted one, with this image.
+func Adopted(ns *harness.Namespace, image string) harness.Option {
 	return func(source *operatorsv1alpha1.CatalogSource) {
 		harness.WithAnnotation(v1alpha1.AnnotationImage, image)(source)
 		source.Spec.Image, source.Spec.Address = "", fmt.Sprintf("%s.%s.svc:50051", source.Name, ns.Name)
@@ -22,7 +22,8 @@ func Delegated(ns *harness.Namespace, image string) harness.Option {
 
 // BeReady matches a pod that is Ready.
 func BeReady() OmegaMatcher {
-	return HaveField("Status.Conditions", ContainElement(And(HaveField("Type", corev1.PodReady), HaveField("Status", corev1.ConditionTrue))))
+	return HaveField("Status.Conditions",
+		ContainElement(And(HaveField("Type", corev1.PodReady), HaveField("Status", corev1.ConditionTrue))))
 }
 
 // PodOfOLM waits until the source has one pod, which is OLM's and serves, and returns it.

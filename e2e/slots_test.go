@@ -15,10 +15,10 @@ import (
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 )
 
-var _ = Describe("Fleet turns", Simulated, func() {
+var _ = Describe("Rollout slots", Simulated, func() {
 	const change = `defaults: {memoryTarget: 64Mi}`
 	changed := HaveField("Spec.Containers", ConsistOf(HaveField("Env", ContainElement(HaveField("Name", "GOMEMLIMIT")))))
-	waitingForTurn := And(
+	waitingForSlot := And(
 		HaveCondition(v1alpha1.ConditionReady, metav1.ConditionFalse, v1alpha1.ReasonWaitingForTurn),
 		HaveCondition(v1alpha1.ConditionStalled, metav1.ConditionFalse, ""),
 		BeServing(),
@@ -30,7 +30,7 @@ var _ = Describe("Fleet turns", Simulated, func() {
 		Eventually(func(g Gomega) {
 			rolling, waiting = nil, nil
 			for _, source := range sources {
-				if waits, _ := waitingForTurn.Match(source.Status()); waits {
+				if waits, _ := waitingForSlot.Match(source.Status()); waits {
 					waiting = append(waiting, source)
 				} else {
 					g.Expect(source.Status()).To(BeRollingOut())
@@ -67,7 +67,8 @@ var _ = Describe("Fleet turns", Simulated, func() {
 		policy := ns.CreatePolicy(change)
 		rolling, waiting := split(sources, 2)
 		held := []*corev1.Pod{rolling[0].HeldPod(), rolling[1].HeldPod()}
-		Eventually(policy.Status).Should(HaveCondition(v1alpha1.ConditionReady, metav1.ConditionFalse, v1alpha1.ReasonRollingOut, "0 of 5"))
+		Eventually(policy.Status).
+			Should(HaveCondition(v1alpha1.ConditionReady, metav1.ConditionFalse, v1alpha1.ReasonRollingOut, "0 of 5"))
 		controller.Kill()
 		controller.Start()
 		for _, source := range sources {
@@ -115,7 +116,7 @@ var _ = Describe("Fleet turns", Simulated, func() {
 		Expect(down.RolledOutPod()).To(changed)
 		split(waiting[2:], 0)
 
-		By("stalling the source that has the turn")
+		By("stalling the source that has the rollout slot")
 		SetPodFault(rolling[0].HeldPod(), sandbox.FaultCrash)
 		Eventually(rolling[0].Status).Should(And(BeStalled(v1alpha1.ReasonCrashLoopBackOff), BeServing()))
 		rolling, waiting = split(waiting[2:], 1)

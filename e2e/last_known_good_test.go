@@ -18,13 +18,13 @@ import (
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 )
 
-var _ = Describe("The last settings that served", Simulated, func() {
+var _ = Describe("The last known good", Simulated, func() {
 	var (
 		ns         *Namespace
 		controller *Controller
 	)
-	// standInFor waits for a pod that serves in the place of a dead one, with its settings.
-	standInFor := func(source *Source, dead *corev1.Pod) *corev1.Pod {
+	// lastKnownGoodFor waits for a pod that serves in the place of a dead one, with its settings.
+	lastKnownGoodFor := func(source *Source, dead *corev1.Pod) *corev1.Pod {
 		GinkgoHelper()
 		var serving []*corev1.Pod
 		Eventually(func() []string {
@@ -63,9 +63,9 @@ var _ = Describe("The last settings that served", Simulated, func() {
 			edits[i].pod = e.source.RolledOutPod()
 			e.source.Patch(`{"spec": %s}`, e.spec)
 		}
-		expectStandIns := func() {
+		expectLastKnownGood := func() {
 			for i, e := range edits {
-				edits[i].pod = standInFor(e.source, e.pod)
+				edits[i].pod = lastKnownGoodFor(e.source, e.pod)
 				Eventually(e.source.Status).Should(And(BeServing(), BeStalled(e.reason)))
 			}
 		}
@@ -74,14 +74,14 @@ var _ = Describe("The last settings that served", Simulated, func() {
 			Eventually(e.source.Status).Should(BeStalled(e.reason))
 			FinishPod(e.pod, corev1.PodFailed, "Evicted")
 		}
-		expectStandIns()
+		expectLastKnownGood()
 
 		controller.Kill()
 		for _, e := range edits {
 			DeletePod(e.pod)
 		}
 		controller.Start()
-		expectStandIns()
+		expectLastKnownGood()
 
 		By("giving way to a good edit")
 		for _, e := range edits {
@@ -105,16 +105,19 @@ var _ = Describe("The last settings that served", Simulated, func() {
 			Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonNoRoom))
 
 			DeletePod(old)
-			standIn := standInFor(source, old)
+			lastKnownGood := lastKnownGoodFor(source, old)
 			Eventually(source.Status).Should(And(BeServing(), BeStalled(v1alpha1.ReasonNoRoom)))
 			source.AwaitReconcile()
-			Expect(source.ServingPods()).To(BeOnly(standIn))
+			Expect(source.ServingPods()).To(BeOnly(lastKnownGood))
 		},
 		Entry("under a quota", func(*olm.GrpcPodConfig) { ns.ImposeQuota(corev1.ResourcePods, "1") }),
 		Entry("with anti-affinity", func(config *olm.GrpcPodConfig) {
-			config.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{
-				TopologyKey: corev1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.LabelOLMSource: "cat"}},
-			}}}}
+			config.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
+				RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{
+					TopologyKey:   corev1.LabelHostname,
+					LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.LabelOLMSource: "cat"}},
+				}},
+			}}
 		}),
 	)
 
@@ -130,7 +133,7 @@ var _ = Describe("The last settings that served", Simulated, func() {
 		controller.Kill()
 		DeletePod(old)
 		controller.Start()
-		standInFor(source, old)
+		lastKnownGoodFor(source, old)
 	})
 
 	It("start no pod under Recreate, or from a record that a source could not have asked for", func(ctx SpecContext) {
@@ -162,13 +165,14 @@ var _ = Describe("The last settings that served", Simulated, func() {
 			Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonInvalidSpec))
 			if record != "" {
 				patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, v1alpha1.AnnotationLastServed, record)
-				Expect(Kube.CoreV1().Services(ns.Name).Patch(ctx, source.Name, types.MergePatchType, patch, metav1.PatchOptions{})).Error().To(Succeed())
+				Expect(Kube.CoreV1().Services(ns.Name).Patch(ctx, source.Name, types.MergePatchType, patch, metav1.PatchOptions{})).
+					Error().To(Succeed())
 			}
 		}
 
 		By("keeping the pods that serve")
 		controller.Restart()
-		Eventually(controller.SourcePasses).Should(BeNumerically(">", len(records)))
+		Eventually(controller.SourceReconciles).Should(BeNumerically(">", len(records)))
 		for source, pod := range pods {
 			Expect(source.Pods()).To(BeOnly(pod))
 			source.AllowGaps()
