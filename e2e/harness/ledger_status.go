@@ -125,7 +125,7 @@ func writtenByOthers(object metav1.Object, path []string) bool {
 	return slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
 		var fields map[string]any
 		ours := strings.HasPrefix(entry.Manager, "catalogpod")
-		if ours || entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.Raw, &fields) != nil {
+		if ours || entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
 			return false
 		}
 		_, found, _ := unstructured.NestedFieldNoCopy(fields, managed...)

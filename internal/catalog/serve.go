@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/catalogpod/catalogpod/internal/rollout"
@@ -130,16 +131,16 @@ func (d *Desired) input(settings *Template) rollout.Input {
 // admission lets a refused pod be tried again as soon as its namespace or its PriorityClass
 // changes, or a pod of OLM's goes, which may be what filled a quota.
 func (d *Desired) admission() string {
-	admission := d.s.Namespace.ResourceVersion
+	parts := []string{d.s.Namespace.ResourceVersion}
 	if d.Wanted != nil {
 		if class := d.s.Classes.Find(d.Wanted.Pod.PriorityClassName); class != nil {
-			admission += string(class.UID)
+			parts = append(parts, string(class.UID))
 		}
 	}
 	for _, pod := range slices.SortedFunc(slices.Values(d.s.OLMPods), byName) {
-		admission += pod.Name
+		parts = append(parts, pod.Name)
 	}
-	return admission
+	return strings.Join(parts, "")
 }
 
 func (d *Desired) anyPod(is func(*rollout.Pod) bool) bool {

@@ -57,7 +57,7 @@ func (r *policyReconciler) Reconcile(ctx context.Context, request ctrl.Request) 
 		problem = &catalog.Report{Reason: v1alpha1.ReasonInvalidPolicy, Message: (&resolve.Error{Fields: errs}).Error()}
 	} else if err := r.ensureTiers(ctx, policy, classes, count); err != nil {
 		problem, result.RequeueAfter = &catalog.Report{Reason: v1alpha1.ReasonRetrying, Message: err.Error()}, catalog.RecheckDelay
-		if errors.As(err, &tierRefused{}) || catalog.IsRefusal(err) {
+		if errors.As(err, &tierRefusedError{}) || catalog.IsRefusal(err) {
 			problem.Reason = v1alpha1.ReasonObjectRefused
 		}
 	}

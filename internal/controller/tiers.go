@@ -15,8 +15,8 @@ import (
 	"github.com/catalogpod/catalogpod/pkg/resolve"
 )
 
-// tierRefused is an error that will not pass by itself.
-type tierRefused struct{ error }
+// tierRefusedError is an error that will not pass by itself.
+type tierRefusedError struct{ error }
 
 // ensureTiers creates a valid policy's classes, and deletes those of its earlier values once no source needs them.
 func (r *policyReconciler) ensureTiers(
@@ -25,7 +25,7 @@ func (r *policyReconciler) ensureTiers(
 	tiers, _ := resolve.TierClasses(policy, classes.DefaultValue())
 	if !r.loader.Config.Can.KeepTiers {
 		if tiers != nil {
-			return tierRefused{errors.New("priorityTiers needs the right to create PriorityClasses: " +
+			return tierRefusedError{errors.New("priorityTiers needs the right to create PriorityClasses: " +
 				"install the controller with rbac.priorityTiers=true")}
 		}
 		return nil
@@ -36,7 +36,7 @@ func (r *policyReconciler) ensureTiers(
 				return fmt.Errorf("creating PriorityClass %s: %w", tier.Name, err)
 			}
 		} else if err := classes.CheckTier(tier); err != nil {
-			return tierRefused{err}
+			return tierRefusedError{err}
 		}
 	}
 

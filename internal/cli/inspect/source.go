@@ -105,14 +105,14 @@ func (v *View) resolve(s *Source, suppose Supposition) {
 	}
 	namespaceUnread := v.unread[aNamespace+s.Source.Namespace]
 	s.policiesUnknown = namespaceUnread || !s.exact && len(s.Policies) == 0
-	s.Settings, s.Problem = s.Snapshot.Resolve()
+	s.Settings, s.Problem = s.Resolve()
 	if s.Problem != nil && (namespaceUnread || v.unread[thePolicies] && len(s.Policies) == 0) {
 		// We cannot tell which policies apply, so only a problem that the source has without any is sure.
 		s.Policies, s.doubted = nil, s.Problem
 		if slices.Contains([]v1alpha1.Tier{v1alpha1.TierLow, v1alpha1.TierMedium, v1alpha1.TierHigh}, s.Source.Config.PriorityTier) {
 			s.Source.Config.PriorityTier = ""
 		}
-		s.Settings, s.Problem = s.Snapshot.Resolve()
+		s.Settings, s.Problem = s.Resolve()
 	}
 }
 
