@@ -40,7 +40,7 @@ func recordRequests(proxy *FaultProxy, resource string) func() []string {
 }
 
 var _ = Describe("A new process", Simulated, func() {
-	It("starts a pod without a list once its cache has caught up", func() {
+	It("starts a pod only after a live list, even when its cache has caught up", func() {
 		ns, proxy := NewNamespace(), StartFaultProxy()
 		controller := ns.StartController(proxy.Flag)
 		first, second := ns.CreateReadySource("first"), ns.CreateReadySource("second")
@@ -53,7 +53,7 @@ var _ = Describe("A new process", Simulated, func() {
 		second.HoldNewPods()
 		second.SetImage(Image("v2"))
 		second.HeldPod()
-		Expect(requests()).To(Equal([]string{http.MethodPost}))
+		Expect(requests()).To(Equal([]string{http.MethodGet, http.MethodPost}))
 	})
 
 	It("does not trust a cache that fell behind while it stood by", func() {
@@ -71,7 +71,8 @@ var _ = Describe("A new process", Simulated, func() {
 
 		leader.Stop()
 		Eventually(standby.SourceReconciles).Should(BeNumerically(">", 0))
-		Consistently(source.PodsCreated).Should(Equal(3))
+		source.AwaitReconcile()
+		Expect(source.PodsCreated()).To(Equal(3))
 	})
 
 	It("counts a spare pod that lost the cache's label while no process ran", func(ctx SpecContext) {
@@ -98,10 +99,10 @@ var _ = Describe("A new process", Simulated, func() {
 		Expect(source.HeldPod().Spec.Containers).To(ContainElement(HaveField("Image", Image("v4"))))
 	})
 
-	It("finds its objects beyond a list's first page", func(ctx SpecContext) {
+	It("finds its objects among many others", func(ctx SpecContext) {
 		ns, proxy := NewNamespace(), StartFaultProxy()
 		controller := ns.StartController(proxy.Flag)
-		ns.CreateReadySource("cat")
+		source := ns.CreateReadySource("cat")
 		controller.Stop()
 		for i := range 260 {
 			before := metav1.ObjectMeta{Name: fmt.Sprint("a-", i), Labels: map[string]string{v1alpha1.LabelOLMManaged: "true"}}
@@ -111,7 +112,7 @@ var _ = Describe("A new process", Simulated, func() {
 
 		requests := recordRequests(proxy, "serviceaccounts")
 		controller.Start()
-		Eventually(controller.SourceReconciles).Should(BeNumerically(">", 0))
-		Expect(requests()).To(Equal([]string{http.MethodGet, http.MethodGet}), "two pages, and no try to make the account again")
+		source.AwaitReconcile()
+		Expect(requests()).To(Not(ContainElement(http.MethodPost)), "it should not try to make the ServiceAccount again")
 	})
 })

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -34,6 +35,16 @@ func TestWordsThatAlwaysDifferAreWrittenEverMoreRarely(t *testing.T) {
 		report := news
 		if damper.Damp(&report, time.Unix(1800, 0)); report.Message != news.Message {
 			t.Errorf("%+v was held back", news)
+		}
+	}
+}
+
+func TestAnErrorBesideAStallIsDampedToo(t *testing.T) {
+	var damper Damper
+	for i, want := range []string{"request 0", "request 1", "request 1", "request 1"} {
+		report := Report{Reason: v1alpha1.ReasonUnschedulable, Failure: fmt.Sprint("request ", i)}
+		if damper.Damp(&report, noon); report.Failure != want {
+			t.Errorf("try %d: got %q, want %q", i, report.Failure, want)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -33,7 +34,7 @@ type Desired struct {
 	NeedsSlot bool
 	// Poll is set while a poll is due.
 	Poll *PollQuery
-	// Record is the last known good settings, for the Service and for the next snapshot's Memory.
+	// Record is the last known good settings, as the Service is to hold them.
 	Record string
 	// WakeAt is when to decide again even if nothing happens, or zero.
 	WakeAt time.Time
@@ -48,6 +49,9 @@ type Desired struct {
 	pods []rollout.Pod
 	// paused is why no rollout may start. refused is the first resource that the API server turned down.
 	paused, refused *rollout.Problem
+	// refusals and tierMissingSince are what of Memory still holds.
+	refusals         map[string]ResourceRefusal
+	tierMissingSince time.Time
 	// onSlot is true if the rollout is one that takes a slot.
 	onSlot bool
 }
@@ -60,24 +64,38 @@ type Relabel struct {
 
 // Desire decides what to do about a source.
 func Desire(s *Snapshot) *Desired {
-	d := &Desired{s: s, Role: s.Role(), Record: s.record()}
-	switch {
-	case d.Role == RoleNone:
+	d := &Desired{s: s, Role: s.Role(), Record: s.record(), refusals: map[string]ResourceRefusal{}}
+	switch d.Role {
+	case RoleNone:
 		d.Record = ""
-	case d.Role == RoleDeleting:
+	case RoleDeleting:
 		d.letGo()
-	case d.Role == RoleContested:
+	case RoleContested:
 		d.standDown()
-	case s.Incomplete:
-		d.timeDrain()
-	case d.Role == RoleHandBack:
-		d.handBack()
-	case d.Role == RoleAddress:
-		d.leaveToAddress()
-	default:
-		d.serve()
+	case RoleHandBack:
+		d.ifComplete(d.handBack)
+	case RoleAddress:
+		d.ifComplete(d.leaveToAddress)
+	case RoleServe:
+		d.ifComplete(d.serve)
 	}
 	return d
+}
+
+// ifComplete leaves pods alone on half a snapshot.
+func (d *Desired) ifComplete(decide func()) {
+	if d.s.Incomplete {
+		d.timeDrain()
+	} else {
+		decide()
+	}
+}
+
+// Memory is what to remember for the next reconcile.
+func (d *Desired) Memory() Memory {
+	memory := d.s.Memory
+	memory.LastKnownGood, memory.Refused, memory.TierMissingSince = d.Record, d.refusals, d.tierMissingSince
+	return memory
 }
 
 // Acts says whether there is anything to write.
@@ -106,6 +124,7 @@ func (d *Desired) ensure(resource Resource) bool {
 	}
 	refusal, refused := d.s.Refused[resource.Key()]
 	if refused {
+		d.refusals[resource.Key()] = refusal
 		problem := &rollout.Problem{Reason: v1alpha1.ReasonObjectRefused, Message: refusal.Message}
 		d.refused = cmp.Or(d.refused, problem)
 		if resource.neededByPods(current) {
@@ -113,7 +132,8 @@ func (d *Desired) ensure(resource Resource) bool {
 		}
 	}
 	switch resource.Name = d.s.nameOf(resource); {
-	case refused && d.before(refusal.At.Add(RecheckDelay)):
+	case refused && refusal.Generation == d.s.Source.Generation && d.before(refusal.At.Add(RecheckDelay)):
+	case slices.ContainsFunc(d.Ensure, func(asked Resource) bool { return asked.Key() == resource.Key() }):
 	case resource.Standalone:
 		d.Ensure = append([]Resource{resource}, d.Ensure...)
 	default:

@@ -72,17 +72,10 @@ func (s *Snapshot) SelectingPolicies() []*v1alpha1.CatalogPodPolicy {
 // Tier returns the tier that a class stands for, if it is one that the controller keeps for a policy.
 func (f *Facts) Tier(class string) *resolve.TierClass {
 	for i := range f.Policies {
-		if tier := f.tierOf(&f.Policies[i], class); tier != nil {
-			return tier
+		tiers, _ := resolve.TierClasses(&f.Policies[i], f.DefaultPriority)
+		if at := slices.IndexFunc(tiers, func(tier resolve.TierClass) bool { return tier.Name == class }); at >= 0 {
+			return &tiers[at]
 		}
-	}
-	return nil
-}
-
-func (f *Facts) tierOf(policy *v1alpha1.CatalogPodPolicy, class string) *resolve.TierClass {
-	tiers, _ := resolve.TierClasses(policy, f.DefaultPriority)
-	if at := slices.IndexFunc(tiers, func(tier resolve.TierClass) bool { return tier.Name == class }); at >= 0 {
-		return &tiers[at]
 	}
 	return nil
 }

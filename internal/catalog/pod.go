@@ -33,18 +33,17 @@ const nodeLag = time.Minute
 // observePod returns the planner's view of one of our pods.
 func observePod(pod *corev1.Pod, around surroundings) rollout.Pod {
 	seen := rollout.Pod{
-		Name:            pod.Name,
-		UID:             pod.UID,
-		ResourceVersion: pod.ResourceVersion,
-		Hash:            pod.Labels[v1alpha1.LabelHash],
-		Stamp:           StampOf(pod),
-		Created:         pod.CreationTimestamp.Time,
-		UnreadySince:    pod.CreationTimestamp.Time,
-		Ready:           IsReady(pod),
-		Check:           pod.Labels[v1alpha1.LabelCheck] != "",
-		Finished:        isFinished(pod),
-		Leaving:         condition(pod, corev1.DisruptionTarget).Status == corev1.ConditionTrue,
-		Image:           catalogDigest(pod),
+		Name:         pod.Name,
+		UID:          pod.UID,
+		Hash:         pod.Labels[v1alpha1.LabelHash],
+		Stamp:        StampOf(pod),
+		Created:      pod.CreationTimestamp.Time,
+		UnreadySince: pod.CreationTimestamp.Time,
+		Ready:        IsReady(pod),
+		Check:        pod.Labels[v1alpha1.LabelCheck] != "",
+		Finished:     isFinished(pod),
+		Leaving:      condition(pod, corev1.DisruptionTarget).Status == corev1.ConditionTrue,
+		Image:        catalogDigest(pod),
 	}
 	if pod.DeletionTimestamp != nil {
 		seen.GoneBy = pod.DeletionTimestamp.Time

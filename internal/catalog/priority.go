@@ -1,12 +1,13 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/utils/ptr"
 
 	"github.com/catalogpod/catalogpod/internal/rollout"
@@ -78,21 +79,17 @@ func (d *Desired) stalePriority() string {
 	return ""
 }
 
-// awaitTier spares a source a refusal while its policy's reconciler is creating a tier's PriorityClass.
-// If that cannot be created, the policy stalls, and then the source tries and is refused.
+// tierTimeout is how long the PriorityClass of a new tier may be missing before the source tries, and is refused.
+const tierTimeout = 10 * time.Second
+
+// awaitTier spares a source a refusal while its policy's reconciler is creating that PriorityClass.
 func (d *Desired) awaitTier() *rollout.Problem {
 	class := d.Wanted.Pod.PriorityClassName
-	if !d.s.Config.Can.KeepTiers || class == "" || d.s.Classes.Find(class) != nil {
+	if !d.s.Config.Can.KeepTiers || d.s.Classes.Find(class) != nil || d.s.Tier(class) == nil {
 		return nil
 	}
-	for _, policy := range d.s.SelectingPolicies() {
-		stalled := meta.FindStatusCondition(policy.Status.Conditions, v1alpha1.ConditionStalled)
-		refused := stalled != nil && stalled.ObservedGeneration == policy.Generation &&
-			stalled.Reason == string(v1alpha1.ReasonObjectRefused)
-		if d.s.tierOf(policy, class) != nil && !refused {
-			d.wakeIn(RecheckDelay) // a policy's status wakes no source
-			return &rollout.Problem{Reason: v1alpha1.ReasonRollingOut, Message: "waiting for PriorityClass " + class + " to be created"}
-		}
+	if d.tierMissingSince = cmp.Or(d.s.TierMissingSince, d.s.Now); !d.before(d.tierMissingSince.Add(tierTimeout)) {
+		return nil
 	}
-	return nil
+	return &rollout.Problem{Reason: v1alpha1.ReasonRollingOut, Message: "waiting for PriorityClass " + class + " to be created"}
 }

@@ -27,7 +27,9 @@ type Report struct {
 	Warnings []string
 	// PollFailure is why the last poll could not tell whether the tag has moved.
 	PollFailure string
-	Serving     bool
+	// Failure is an error that goes on beside a stall.
+	Failure string
+	Serving bool
 }
 
 // Subject names what a pod serves, and its hash. It starts with the image as the
@@ -71,6 +73,9 @@ func (r *Report) summary() string {
 // readyMessage's parts are cut before they are joined, so only a crowd of warnings gets cut here.
 func (r *Report) readyMessage() string {
 	parts := append([]string{r.summary()}, r.Warnings...)
+	if r.Failure != "" {
+		parts = append(parts, "retrying after: "+r.Failure)
+	}
 	if r.PollFailure != "" {
 		parts = append(parts, "the last poll failed: "+r.PollFailure)
 	}

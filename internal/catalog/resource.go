@@ -38,6 +38,8 @@ type Resource struct {
 type ResourceRefusal struct {
 	Message string
 	At      time.Time
+	// Generation is the source's. A later one is worth another try at once.
+	Generation int64
 }
 
 // Refuse records that a write of the resource was turned down. The next decisions work around it.
@@ -45,7 +47,9 @@ func (s *Snapshot) Refuse(resource Resource, err error) {
 	if s.Refused == nil {
 		s.Refused = map[string]ResourceRefusal{}
 	}
-	s.Refused[resource.Key()] = ResourceRefusal{Message: "the " + resource.Kind() + " was refused: " + err.Error(), At: s.Now}
+	s.Refused[resource.Key()] = ResourceRefusal{
+		Message: "the " + resource.Kind() + " was refused: " + err.Error(), At: s.Now, Generation: s.Source.Generation,
+	}
 }
 
 func newResource[T Object](names []string, mutate func(T)) Resource {

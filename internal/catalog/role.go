@@ -13,7 +13,7 @@ import (
 // Role is what we are to a source: who serves it, and how.
 type Role string
 
-// The roles. A new way of serving is a new role, with a case in Role, Desire and Status.
+// The roles. A new way of serving is a new role, with a case in Role, Desire and Status, and a file for its steps.
 const (
 	// RoleNone leaves a source that is OLM's untouched.
 	RoleNone Role = "None"

@@ -68,6 +68,32 @@ func TestARefusedResourceIsTriedAgainLater(t *testing.T) {
 	}
 }
 
+func TestARefusalIsForgottenOnceItMayNotHold(t *testing.T) {
+	w := serving(t, ModeAll, "")
+	w.Refuse(NetworkPolicy(w.Source), errors.New("no"))
+	if w.reconcile(); len(w.Refused) > 0 {
+		t.Errorf("a resource that needs no write is still refused: %v", w.Refused)
+	}
+
+	w.delete(w.Owned(NetworkPolicy(w.Source)), nil)
+	w.Refuse(NetworkPolicy(w.Source), errors.New("no"))
+	w.expect("", "ObjectRefused serving=true")
+	w.edit("priority: 1")
+	w.expect("create NetworkPolicy", "RolledOut serving=true")
+}
+
+func TestARefusedServiceAccountGivesNoTemplate(t *testing.T) {
+	w := serving(t, ModeAll, "", v1alpha1.AnnotationConfig, "replicas: 2")
+	account := ServiceAccount(w.Source, w.Source.Kind)
+	w.delete(w.Owned(account), nil)
+	w.Refuse(account, errors.New("no"))
+	w.reconcile()
+	w.advance(RecheckDelay)
+	if d := Desire(w.Snapshot); len(d.Ensure) != 1 || len(d.templates()) > 0 {
+		t.Errorf("the next try also makes %+v", d.Ensure)
+	}
+}
+
 func TestNoPodRunsAsSomeoneElsesServiceAccount(t *testing.T) {
 	w := newWorld(t, ModeAll, "")
 	theirs := testutil.YAML[corev1.ServiceAccount](t, "metadata: {name: cat}, imagePullSecrets: [{name: theirs}]")
@@ -106,12 +132,13 @@ func TestAChangeThatIsNotTheSourcesOwnNeedsASlot(t *testing.T) {
 	needsSlot(false)
 }
 
-func TestASourceWaitsForItsTierUntilThePolicyStalls(t *testing.T) {
+func TestASourceWaitsForItsTierForAWhile(t *testing.T) {
 	w := newWorld(t, ModeAll, "")
 	w.Policies = append(w.Policies, testutil.Policy(t, "p", "priorityTiers: {}"))
 	w.expect("create NetworkPolicy, create ServiceAccount, create Service", "RollingOut serving=false")
-	w.expectWake(RecheckDelay)
-	(&Report{Reason: v1alpha1.ReasonObjectRefused}).SetProgress(&w.Policies[0].Status.Conditions, 0, w.Now)
+	w.expectWake(tierTimeout)
+	w.expect("", "RollingOut serving=false")
+	w.advance(time.Millisecond)
 	w.expect("create pod", "RollingOut serving=false")
 }
 

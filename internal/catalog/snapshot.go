@@ -52,6 +52,8 @@ type Memory struct {
 	// LastKnownGood is the Service's record, in case the Service is deleted.
 	LastKnownGood string
 	Poll          Poll
+	// TierMissingSince is when the source began to wait for its tier's PriorityClass, or zero.
+	TierMissingSince time.Time
 }
 
 // NewSnapshot returns a snapshot that holds the source alone, for a loader to fill.

@@ -25,16 +25,8 @@ type Failure struct {
 // failureTimeout is how long reconciles may fail before the status says so. Most errors pass by themselves.
 const failureTimeout = 5 * time.Second
 
-// Age is zero for no failure.
-func (f *Failure) Age(now time.Time) time.Duration {
-	if f == nil {
-		return 0
-	}
-	return now.Sub(f.Since)
-}
-
 // Lasts says whether there is a failure that has not passed by itself.
-func (f *Failure) Lasts(now time.Time) bool { return f.Age(now) >= failureTimeout }
+func (f *Failure) Lasts(now time.Time) bool { return f != nil && now.Sub(f.Since) >= failureTimeout }
 
 // Status says how a source stands, from its snapshot and what is left to do about it. failure may be nil.
 // The result is nil if the stored status should stay for now.
@@ -89,7 +81,7 @@ func (r *Report) fail(err error) {
 	case IsRefusal(err) && (!r.Stalled() || r.Reason == v1alpha1.ReasonObjectRefused):
 		r.Reason, r.Message = v1alpha1.ReasonObjectRefused, message
 	case r.Stalled():
-		r.Warnings = append(r.Warnings, "retrying after: "+message)
+		r.Failure = message
 	default:
 		r.Reason, r.Message = v1alpha1.ReasonRetrying, message
 	}

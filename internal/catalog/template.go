@@ -46,7 +46,7 @@ func (d *Desired) renderTemplates(settings *resolve.Settings) {
 // template returns nil if the pod's ServiceAccount was refused: one of that name could be someone else's.
 func (d *Desired) template(settings *resolve.Settings, record *Record) *Template {
 	account := serviceAccountFor(d.s.Source, &settings.Pod.Content)
-	if !slices.ContainsFunc(d.Ensure, func(asked Resource) bool { return asked.Key() == account.Key() }) && !d.ensure(account) {
+	if !d.ensure(account) {
 		return nil
 	}
 	name := d.s.nameOf(account)

@@ -113,7 +113,7 @@ func (w *world) reconcile() string {
 		w.create(d.NewPod(*creation))
 		wrote = append(wrote, "create pod")
 	}
-	w.LastKnownGood = d.Record
+	w.Memory = Desire(w.Snapshot).Memory()
 	w.report(nil)
 	return strings.Join(wrote, ", ")
 }

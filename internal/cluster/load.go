@@ -152,12 +152,12 @@ func (l *Loader) ListLive(ctx context.Context, s *catalog.Snapshot) error {
 	if err == nil && besideOLM {
 		err = l.checkGeneration(ctx, s.Source) // an edit that the cache has not seen may be what brought OLM's pod
 	}
-	if err != nil {
-		s.Incomplete = true
-		return err
+	if err == nil {
+		s.Pods, s.OLMPods = live.Pods, live.OLMPods
+		err = l.loadNodes(ctx, s)
 	}
-	s.Pods, s.OLMPods = live.Pods, live.OLMPods
-	return l.loadNodes(ctx, s)
+	s.Incomplete = s.Incomplete || err != nil
+	return err
 }
 
 func (l *Loader) checkGeneration(ctx context.Context, src *source.Source) error {

@@ -19,8 +19,8 @@ import (
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
-// applier makes the writes of one reconcile, and records their outcome in its snapshot. It decides nothing.
-type applier struct {
+// writer makes the writes of one reconcile, and records their outcome in its snapshot. It decides nothing.
+type writer struct {
 	*sourceReconciler
 	object   *source.Object
 	snapshot *catalog.Snapshot
@@ -37,15 +37,15 @@ var (
 	errNamesTaken   = errors.New("every name is taken by an object that this source does not own")
 )
 
-func (a *applier) apply(ctx context.Context, desired *catalog.Desired) error {
+func (w *writer) apply(ctx context.Context, desired *catalog.Desired) error {
 	if desired.Acts() {
-		a.wakeAt = a.snapshot.Now.Add(catalog.RecheckDelay) // in case the cache cannot see what is written
+		w.wakeAt = w.snapshot.Now.Add(catalog.RecheckDelay) // in case the cache cannot see what is written
 	}
 	var others error // that later writes do not depend on
 	for _, resource := range desired.Ensure {
-		switch err := a.ensure(ctx, resource); {
+		switch err := w.ensure(ctx, resource); {
 		case errors.Is(err, errReplan):
-			a.wakeAt = a.snapshot.Now
+			w.wakeAt = w.snapshot.Now
 			return others
 		case resource.Standalone:
 			others = errors.Join(others, err)
@@ -54,48 +54,48 @@ func (a *applier) apply(ctx context.Context, desired *catalog.Desired) error {
 		}
 	}
 	for _, relabel := range desired.Relabel {
-		if err := a.relabel(ctx, relabel.Pod, relabel.Labels); err != nil {
+		if err := w.relabel(ctx, relabel.Pod, relabel.Labels); err != nil {
 			return errors.Join(others, err)
 		}
 	}
 	for _, object := range desired.Delete {
 		// A change may have given any but a pod another owner.
 		_, isPod := object.(*corev1.Pod)
-		others = errors.Join(others, a.delete(ctx, object, !isPod))
+		others = errors.Join(others, w.delete(ctx, object, !isPod))
 	}
 	if !desired.NeedsList {
 		return others
 	}
-	return errors.Join(others, a.applyPlan(ctx, desired))
+	return errors.Join(others, w.applyPlan(ctx, desired))
 }
 
 // ensure creates or patches an owned resource.
-func (a *applier) ensure(ctx context.Context, resource catalog.Resource) error {
+func (w *writer) ensure(ctx context.Context, resource catalog.Resource) error {
 	var err error
-	if current := a.snapshot.Owned(resource); current != nil {
-		err = a.patch(ctx, current, resource.Mutated(current))
+	if current := w.snapshot.Owned(resource); current != nil {
+		err = w.patch(ctx, current, resource.Mutated(current))
 	} else {
-		err = a.claim(ctx, resource)
+		err = w.claim(ctx, resource)
 	}
 	switch {
 	case catalog.IsRefusal(err) || errors.Is(err, errNamesTaken):
-		a.snapshot.Refuse(resource, err)
+		w.snapshot.Refuse(resource, err)
 		return errReplan
 	case err != nil:
 		return fmt.Errorf("ensuring the %s: %w", resource.Kind(), err)
 	}
-	delete(a.snapshot.Refused, resource.Key())
-	if own := a.snapshot.Owned(resource); own == nil || own.GetName() != resource.Name {
+	delete(w.snapshot.Refused, resource.Key())
+	if own := w.snapshot.Owned(resource); own == nil || own.GetName() != resource.Name {
 		return errReplan
 	}
 	return nil
 }
 
 // claim creates a resource under the first name that is free, unless it finds the source's own first.
-func (a *applier) claim(ctx context.Context, resource catalog.Resource) error {
-	src := a.snapshot.Source
+func (w *writer) claim(ctx context.Context, resource catalog.Resource) error {
+	src := w.snapshot.Source
 	for i, name := range resource.Names {
-		refusal := a.create(ctx, resource.New(src, name))
+		refusal := w.create(ctx, resource.New(src, name))
 		if i == 0 && len(resource.Names) > 1 && invalidName(refusal) {
 			continue
 		}
@@ -105,14 +105,15 @@ func (a *applier) claim(ctx context.Context, resource catalog.Resource) error {
 
 		// The cache shows neither others' objects nor ours that have lost their label. A quota refuses before a name does.
 		existing := resource.Empty()
-		switch err := a.api.Get(ctx, client.ObjectKey{Namespace: src.Namespace, Name: name}, existing); {
+		switch err := w.api.Get(ctx, client.ObjectKey{Namespace: src.Namespace, Name: name}, existing); {
 		case apierrors.IsNotFound(err) && catalog.IsRefusal(refusal):
 			return refusal
 		case err != nil:
 			return err
 		case catalog.IsOwned(src, existing):
-			a.snapshot.Put(existing)
-			return a.patch(ctx, existing, resource.Mutated(existing))
+			w.snapshot.Put(existing)
+			w.state.expectations.expect(existing, w.clock.Now())
+			return w.patch(ctx, existing, resource.Mutated(existing))
 		case slices.Contains(catalog.Owners(existing), src.Name):
 			return fmt.Errorf("%s: %w", name, errNotCollected)
 		}
@@ -125,44 +126,44 @@ func invalidName(err error) bool {
 	return ok && cause.Field == "metadata.name"
 }
 
-func (a *applier) create(ctx context.Context, object client.Object) error {
-	err := a.api.Create(ctx, object)
+func (w *writer) create(ctx context.Context, object client.Object) error {
+	err := w.api.Create(ctx, object)
 	if err == nil {
-		a.wrote(ctx, "Created", object)
+		w.wrote(ctx, "Created", object)
 	}
 	return err
 }
 
 // patch writes a change, if there is one, and only if nobody else has changed the object since it was read.
-func (a *applier) patch(ctx context.Context, object, changed client.Object) error {
+func (w *writer) patch(ctx context.Context, object, changed client.Object) error {
 	if changed == nil {
 		return nil
 	}
-	err := a.api.Patch(ctx, changed, client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{}))
+	err := w.api.Patch(ctx, changed, client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{}))
 	if err == nil {
-		a.wrote(ctx, "Patched", changed)
+		w.wrote(ctx, "Patched", changed)
 	}
 	return err
 }
 
 // delete removes this very object, and never a later one of the same name. With unchanged, only this version of it.
-func (a *applier) delete(ctx context.Context, object client.Object, unchanged bool) error {
+func (w *writer) delete(ctx context.Context, object client.Object, unchanged bool) error {
 	preconditions := client.Preconditions{UID: new(object.GetUID())}
 	if unchanged {
 		preconditions.ResourceVersion = new(object.GetResourceVersion())
 	}
 	deleted := object.DeepCopyObject().(client.Object)
-	if err := a.api.Delete(ctx, deleted, preconditions); client.IgnoreNotFound(err) != nil {
+	if err := w.api.Delete(ctx, deleted, preconditions); client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	deleted.SetDeletionTimestamp(new(metav1.NewTime(a.snapshot.Now.Add(time.Second)))) // the watch will bring the real time
+	deleted.SetDeletionTimestamp(new(metav1.NewTime(w.snapshot.Now.Add(time.Second)))) // the watch will bring the real time
 	deleted.SetResourceVersion("")
-	a.wrote(ctx, "Deleted", deleted)
+	w.wrote(ctx, "Deleted", deleted)
 	return nil
 }
 
-func (a *applier) wrote(ctx context.Context, verb string, object client.Object) {
+func (w *writer) wrote(ctx context.Context, verb string, object client.Object) {
 	ctrl.LoggerFrom(ctx).V(1).Info(verb, "kind", reflect.TypeOf(object).Elem().Name(), "object", object.GetName())
-	a.snapshot.Put(object)
-	a.state.expectations.expect(object, a.clock.Now())
+	w.snapshot.Put(object)
+	w.state.expectations.expect(object, w.clock.Now())
 }

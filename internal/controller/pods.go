@@ -15,24 +15,24 @@ import (
 )
 
 // applyPlan takes the pod steps. A refused pod is an outcome, and no error.
-func (a *applier) applyPlan(ctx context.Context, desired *catalog.Desired) error {
-	err := a.snapshot.Driver.Apply(ctx, podWriter{a, desired}, desired.Input, &desired.Plan)
+func (w *writer) applyPlan(ctx context.Context, desired *catalog.Desired) error {
+	err := w.snapshot.Driver.Apply(ctx, podWriter{w, desired}, desired.Input, &desired.Plan)
 	refused, wasRefused := errors.AsType[*rollout.RefusedError](err)
 	switch {
 	case !wasRefused:
 		return err
 	case desired.Plan.Create.Check:
-		a.snapshot.Poll.Tried(a.snapshot.Now)
-		a.recordCheck(ctx, nil, catalog.CheckRefused(refused.Problem))
+		w.snapshot.Poll.Tried(w.snapshot.Now)
+		w.recordCheck(ctx, nil, catalog.CheckRefused(refused.Problem))
 	default:
-		a.wakeAt = a.snapshot.Now
+		w.wakeAt = w.snapshot.Now
 	}
 	return nil
 }
 
 // podWriter implements rollout.Writer.
 type podWriter struct {
-	*applier
+	*writer
 	desired *catalog.Desired
 }
 
@@ -73,20 +73,20 @@ func (w podWriter) Promote(ctx context.Context, check rollout.Pod) error {
 	return err
 }
 
-func (a *applier) relabel(ctx context.Context, pod *corev1.Pod, labels map[string]string) error {
+func (w *writer) relabel(ctx context.Context, pod *corev1.Pod, labels map[string]string) error {
 	relabelled := pod.DeepCopy()
 	relabelled.Labels = labels
-	return a.patch(ctx, pod, relabelled)
+	return w.patch(ctx, pod, relabelled)
 }
 
 // recordCheck takes nil for no result.
-func (a *applier) recordCheck(ctx context.Context, pod runtime.Object, check *catalog.CheckResult) {
+func (w *writer) recordCheck(ctx context.Context, pod runtime.Object, check *catalog.CheckResult) {
 	if check == nil {
 		return
 	}
-	a.metrics.polls.WithLabelValues("pod", check.Result).Inc()
-	a.snapshot.Poll.Failure = &check.Failure
+	w.metrics.polls.WithLabelValues("pod", check.Result).Inc()
+	w.snapshot.Poll.Failure = &check.Failure
 	if check.Event != nil {
-		a.announce(ctx, pod, *check.Event)
+		w.announce(ctx, pod, *check.Event)
 	}
 }

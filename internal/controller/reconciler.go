@@ -13,7 +13,6 @@ import (
 
 	"github.com/catalogpod/catalogpod/internal/catalog"
 	"github.com/catalogpod/catalogpod/internal/cluster"
-	"github.com/catalogpod/catalogpod/internal/rollout"
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
@@ -51,38 +50,44 @@ func (r *sourceReconciler) Reconcile(ctx context.Context, request ctrl.Request) 
 		return ctrl.Result{RequeueAfter: wait}, nil
 	}
 	object := &source.Object{}
-	if err := r.loader.Cache.Get(ctx, key, object); err != nil {
+	if err := r.loader.Cache.Get(ctx, key, object); apierrors.IsNotFound(err) {
 		r.forget(key) // the garbage collector does the rest
-		return ctrl.Result{}, client.IgnoreNotFound(err)
+		return ctrl.Result{}, nil
+	} else if err != nil {
+		return ctrl.Result{}, err
 	}
 
+	// Load, and decide.
 	snapshot := catalog.NewSnapshot(object, r.loader.Config, now)
 	err := r.load(ctx, snapshot, state)
-	desired := r.desire(snapshot)
+	desired := r.desireWithSlot(snapshot)
 
-	// The second guard: no pod is written on the cache's word.
+	// The second guard: no pod is written on the cache's word. Decide again from a live list.
 	if desired.NeedsList {
-		err = r.loader.ListLive(ctx, snapshot)
-		desired = r.desire(snapshot)
+		err = errors.Join(err, r.loader.ListLive(ctx, snapshot))
+		desired = r.desireWithSlot(snapshot)
 	}
 
-	// Applying leaves its outcome in the snapshot, so the status goes by what is then left to do.
-	a := &applier{sourceReconciler: r, object: object, snapshot: snapshot, state: state}
+	// Apply. That leaves its outcome in the snapshot, so deciding once more gives what remains to be done.
+	w, remaining := &writer{sourceReconciler: r, object: object, snapshot: snapshot, state: state}, desired
 	if desired.Acts() || desired.NeedsList {
-		err = errors.Join(err, a.apply(ctx, desired))
-		desired = r.desire(snapshot)
+		err = errors.Join(err, w.apply(ctx, desired))
+		remaining = r.desireWithSlot(snapshot)
 	}
-	r.poller.ask(ctx, key, desired.Poll, snapshot, state)
+	r.poller.ask(ctx, key, remaining.Poll, snapshot, state)
 
-	failure := state.noteFailure(err, now)
-	if !apierrors.IsConflict(err) { // or the cache is behind, and so would the status be
-		err = errors.Join(err, a.writeStatus(ctx, desired, catalog.Status(snapshot, desired, failure)))
+	// Report, in one write. After a conflict the cache is behind, and so would the status be.
+	failure := state.failure(err, now)
+	if !apierrors.IsConflict(err) {
+		err = errors.Join(err, w.writeStatus(ctx, remaining, catalog.Status(snapshot, remaining, failure)))
 	}
-	state.remember(snapshot, desired)
-	if !desired.NeedsSlot && !snapshot.Incomplete || failure.Lasts(now) {
+
+	// A slot outlasts a passing error, but not one that lasts.
+	state.memory = remaining.Memory()
+	if needsSlot := remaining.NeedsSlot || snapshot.Incomplete; !needsSlot || failure.Lasts(now) {
 		r.slots.release(key)
 	}
-	return r.requeue(ctx, err, failure, a.wakeAt, desired.WakeAt)
+	return state.requeue(ctx, err, earliest(w.wakeAt, remaining.WakeAt), r.clock.Now())
 }
 
 // loadTimeout leaves time to report a cache that cannot fill.
@@ -94,41 +99,21 @@ func (r *sourceReconciler) load(ctx context.Context, snapshot *catalog.Snapshot,
 	defer cancel()
 	state.recall(snapshot)
 	r.poller.collect(snapshot, state)
-	snapshot.HasSlot = r.slots.has(ctx, keyOf(snapshot))
+	snapshot.HasSlot = r.slots.has(keyOf(snapshot))
 	if snapshot.Source.Kind == source.KindConfigMap && r.loader.Config.Can.ServeConfigMaps {
 		logFailure(ctx, r.watchConfigMaps())
 	}
 	return r.loader.Load(ctx, snapshot)
 }
 
-// desire is catalog.Desire, with a rollout slot if the source needs one and one is free.
-func (r *sourceReconciler) desire(snapshot *catalog.Snapshot) *catalog.Desired {
+// desireWithSlot is catalog.Desire, with a rollout slot if the source needs one and one is free.
+func (r *sourceReconciler) desireWithSlot(snapshot *catalog.Snapshot) *catalog.Desired {
 	desired := catalog.Desire(snapshot)
 	if desired.NeedsSlot && !snapshot.HasSlot && r.slots.take(keyOf(snapshot)) {
 		snapshot.HasSlot = true
 		return catalog.Desire(snapshot)
 	}
 	return desired
-}
-
-// requeue asks for the next reconcile that no watch would bring: at the earliest of these times, or after a back-off.
-func (r *sourceReconciler) requeue(
-	ctx context.Context, err error, failure *catalog.Failure, at ...time.Time,
-) (ctrl.Result, error) {
-	now := r.clock.Now()
-	switch {
-	case errors.Is(ctx.Err(), context.Canceled): // the process is stopping
-		return ctrl.Result{}, nil
-	case apierrors.IsConflict(err), apierrors.IsNotFound(err), errors.Is(err, rollout.ErrNameTaken), errors.Is(err, errNotCollected):
-		ctrl.LoggerFrom(ctx).V(1).Info("Overtaken by a change", "cause", err.Error())
-		return ctrl.Result{RequeueAfter: min(max(failure.Age(now), minRetryDelay), maxRetryDelay)}, nil
-	case err != nil:
-		return ctrl.Result{}, err
-	}
-	if next := earliest(at...); !next.IsZero() {
-		return ctrl.Result{RequeueAfter: max(next.Sub(now), time.Millisecond)}, nil
-	}
-	return ctrl.Result{}, nil
 }
 
 func (r *sourceReconciler) forget(key client.ObjectKey) {

@@ -71,7 +71,7 @@ func Run(ctx context.Context, server *rest.Config, options Options) error {
 		loader: loader, api: api, events: mgr.GetEventRecorder("catalogpod"), clock: clock.RealClock{},
 		summaries: summaries, metrics: metrics,
 		poller: &poller{registries: registry.NewRegistries(options.PollRegistries), metrics: metrics, queue: wakes},
-		slots: &slots{limit: options.MaxFleetRollouts, wake: wakes.wake, inherited: func(ctx context.Context) []client.ObjectKey {
+		slots: &slots{limit: options.MaxFleetRollouts, wake: wakes.wake, inherited: func() []client.ObjectKey {
 			return slotsInUse(ctx, loader.Cache)
 		}},
 	}

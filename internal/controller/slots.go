@@ -18,26 +18,29 @@ type slots struct {
 	// wake is called for a waiting source when it has been given a slot.
 	wake func(client.ObjectKey)
 	// inherited finds the slots that an earlier process gave out. Any that are over are released by their source's first reconcile.
-	inherited func(context.Context) []client.ObjectKey
+	inherited func() []client.ObjectKey
 
 	mu      sync.Mutex
 	holders sets.Set[client.ObjectKey]
 	queue   []client.ObjectKey
 }
 
-// has says whether the source has a slot. It must be called before any other method.
-func (s *slots) has(ctx context.Context, source client.ObjectKey) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.holders == nil {
-		s.holders = sets.New(s.inherited(ctx)...)
+// lock needs a filled cache the first time.
+func (s *slots) lock() {
+	if s.mu.Lock(); s.holders == nil {
+		s.holders = sets.New(s.inherited()...)
 	}
+}
+
+func (s *slots) has(source client.ObjectKey) bool {
+	s.lock()
+	defer s.mu.Unlock()
 	return s.holders.Has(source)
 }
 
 // take says whether the source has a slot now, and queues it if not.
 func (s *slots) take(source client.ObjectKey) bool {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	if s.holders.Has(source) || s.holders.Len() < s.limit {
 		s.holders.Insert(source)
@@ -51,7 +54,7 @@ func (s *slots) take(source client.ObjectKey) bool {
 
 // release gives up the source's slot, or its place in the queue.
 func (s *slots) release(source client.ObjectKey) {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	s.holders.Delete(source)
 	s.queue = slices.DeleteFunc(s.queue, func(waiting client.ObjectKey) bool { return waiting == source })

@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"context"
 	"strings"
 	"testing"
 
@@ -13,9 +12,10 @@ func TestSlots(t *testing.T) {
 		"a slot is kept": {"", "a gets, b gets, a gets, c waits"},
 		"waiters are woken in order, once": {"",
 			"a gets, b gets, c waits, d waits, c waits, a frees c, e waits, c gets, c frees d, d frees e, e frees"},
-		"a waiter may leave":              {"", "a gets, b gets, c waits, d waits, c frees, a frees d"},
-		"releasing nothing frees nothing": {"", "a gets, b gets, c frees, d waits"},
-		"a restart may find too many":     {"a b c", "c gets, d waits, a frees, b frees d"},
+		"a waiter may leave":                {"", "a gets, b gets, c waits, d waits, c frees, a frees d"},
+		"releasing nothing frees nothing":   {"", "a gets, b gets, c frees, d waits"},
+		"one that is inherited may be over": {"a b", "a frees, c gets"},
+		"a restart may find too many":       {"a b c", "c gets, d waits, a frees, b frees d"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var woken string
@@ -25,19 +25,18 @@ func TestSlots(t *testing.T) {
 			}
 			s := &slots{
 				limit: 2, wake: func(source client.ObjectKey) { woken += source.Name },
-				inherited: func(context.Context) []client.ObjectKey { return inherited },
+				inherited: func() []client.ObjectKey { return inherited },
 			}
 			// A step is a source, what it does, and whom that wakes.
 			for step := range strings.SplitSeq(c.steps, ", ") {
 				words := append(strings.Fields(step), "")
 				source := client.ObjectKey{Name: words[0]}
-				s.has(t.Context(), source)
 				if woken = ""; words[1] == "frees" {
 					s.release(source)
 				} else if got := s.take(source); got != (words[1] == "gets") {
 					t.Fatalf("%s: take says %t", step, got)
 				}
-				if woken != words[2] || s.has(t.Context(), source) != (words[1] == "gets") {
+				if woken != words[2] || s.has(source) != (words[1] == "gets") {
 					t.Fatalf("%s: woke %q, and the holders are %v", step, woken, s.holders)
 				}
 			}

@@ -2,13 +2,18 @@ package controller
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/rollout"
 )
 
 // state is what one reconcile of a source leaves for the next. It only saves
@@ -32,19 +37,31 @@ func (s *state) recall(snapshot *catalog.Snapshot) {
 	snapshot.Memory = s.memory
 }
 
-func (s *state) remember(snapshot *catalog.Snapshot, desired *catalog.Desired) {
-	s.memory = snapshot.Memory
-	s.memory.LastKnownGood = desired.Record
-}
-
-// noteFailure returns nil for no error.
-func (s *state) noteFailure(err error, now time.Time) *catalog.Failure {
+// failure returns nil for no error.
+func (s *state) failure(err error, now time.Time) *catalog.Failure {
 	if err == nil {
-		s.failingSince = time.Time{}
 		return nil
 	}
-	s.failingSince = cmp.Or(s.failingSince, now)
-	return &catalog.Failure{Err: err, Since: s.failingSince}
+	return &catalog.Failure{Err: err, Since: cmp.Or(s.failingSince, now)}
+}
+
+// requeue asks for the next reconcile that no watch would bring: at wakeAt unless that is zero, or after a back-off.
+func (s *state) requeue(ctx context.Context, err error, wakeAt, now time.Time) (ctrl.Result, error) {
+	if err == nil {
+		if s.failingSince = (time.Time{}); wakeAt.IsZero() {
+			return ctrl.Result{}, nil
+		}
+		return ctrl.Result{RequeueAfter: max(wakeAt.Sub(now), time.Millisecond)}, nil
+	}
+	switch s.failingSince = cmp.Or(s.failingSince, now); {
+	case errors.Is(ctx.Err(), context.Canceled): // the process is stopping
+		return ctrl.Result{}, nil
+	case apierrors.IsConflict(err), apierrors.IsNotFound(err), errors.Is(err, rollout.ErrNameTaken), errors.Is(err, errNotCollected):
+		ctrl.LoggerFrom(ctx).V(1).Info("Overtaken by a change", "cause", err.Error())
+		return ctrl.Result{RequeueAfter: min(max(now.Sub(s.failingSince), minRetryDelay), maxRetryDelay)}, nil
+	default:
+		return ctrl.Result{}, err
+	}
 }
 
 // states needs a lock only for the map: a source is in one worker at a time.

@@ -17,26 +17,29 @@ import (
 )
 
 // writeStatus tells users, policies and metrics how the source stands, unless the report is nil.
-func (a *applier) writeStatus(ctx context.Context, desired *catalog.Desired, report *catalog.Report) error {
+func (w *writer) writeStatus(ctx context.Context, desired *catalog.Desired, report *catalog.Report) error {
+	s := w.snapshot
 	if report == nil {
+		if desired.Role == catalog.RoleDeleting { // or policies would wait for it
+			w.summaries.set(keyOf(s), summarize(s, desired, &catalog.Report{}))
+		}
 		return nil
 	}
-	s := a.snapshot
-	a.wakeAt = earliest(a.wakeAt, a.state.damper.Damp(report, s.Now))
-	a.metrics.timeRollout(&a.state.unreadySince, report, s.Now)
+	w.wakeAt = earliest(w.wakeAt, w.state.damper.Damp(report, s.Now))
+	w.metrics.timeRollout(&w.state.unreadySince, report, s.Now)
 	// Even if the status cannot be written, or one source would freeze its policies' counts.
-	defer a.summaries.set(keyOf(s), summarize(s, desired, report))
+	defer w.summaries.set(keyOf(s), summarize(s, desired, report))
 
 	fields := report.Fields(s)
 	if fields == nil {
 		return nil
 	}
-	patch, err := cluster.StatusPatch(a.object, fields)
+	patch, err := cluster.StatusPatch(w.object, fields)
 	if patch != nil {
 		written := &source.Object{ObjectMeta: metav1.ObjectMeta{Namespace: s.Source.Namespace, Name: s.Source.Name}}
-		if err = a.api.Status().Patch(ctx, written, client.RawPatch(types.MergePatchType, patch)); err == nil {
+		if err = w.api.Status().Patch(ctx, written, client.RawPatch(types.MergePatchType, patch)); err == nil {
 			ctrl.LoggerFrom(ctx).V(1).Info("Wrote the status", "reason", report.Reason)
-			a.state.expectations.expect(written, a.clock.Now())
+			w.state.expectations.expect(written, w.clock.Now())
 		}
 	}
 	if err != nil {
@@ -44,13 +47,13 @@ func (a *applier) writeStatus(ctx context.Context, desired *catalog.Desired, rep
 	}
 	s.Poll = catalog.Poll{NeedsPod: s.Poll.NeedsPod} // the status has the rest now
 	for _, event := range report.Events(s.Stored.Conditions) {
-		a.announce(ctx, nil, event)
+		w.announce(ctx, nil, event)
 	}
 	return nil
 }
 
-func (a *applier) announce(ctx context.Context, related runtime.Object, event catalog.Event) {
+func (w *writer) announce(ctx context.Context, related runtime.Object, event catalog.Event) {
 	message := text.Line(event.Message, catalog.MaxMessage)
 	ctrl.LoggerFrom(ctx).Info(event.Reason, "message", message)
-	a.events.Eventf(a.object, related, event.Type, event.Reason, "Serve", "%s", message)
+	w.events.Eventf(w.object, related, event.Type, event.Reason, "Serve", "%s", message)
 }

@@ -10,10 +10,9 @@ import (
 
 // Pod is what planning needs to know about one of our pods.
 type Pod struct {
-	Name            string
-	UID             types.UID
-	ResourceVersion string
-	Hash            string
+	Name string
+	UID  types.UID
+	Hash string
 	Stamp
 
 	Created time.Time
