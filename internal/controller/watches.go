@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -66,16 +67,16 @@ func (r *sourceReconciler) watch(mgr ctrl.Manager, wakes *sourceQueue) error {
 		For(&source.Object{}).
 		WatchesRawSource(wakes).
 		Watches(&corev1.Node{}, enqueue(r.sourcesOnNode), builder.WithPredicates(nodeStateChanged())).
-		Watches(&corev1.Namespace{}, enqueue(r.sourcesInNamespace), builder.WithPredicates(predicate.LabelChangedPredicate{}))
+		Watches(&corev1.Namespace{}, enqueueLast(r.sourcesInNamespace), builder.WithPredicates(predicate.LabelChangedPredicate{}))
 	for _, kind := range cluster.OwnedKinds(config) {
 		b.Watches(kind, enqueue(owners))
 	}
 	if config.Can.ReadPolicies {
-		b.Watches(&v1alpha1.CatalogPodPolicy{}, enqueue(r.sourcesUnderPolicy),
+		b.Watches(&v1alpha1.CatalogPodPolicy{}, enqueueLast(r.sourcesUnderPolicy),
 			builder.WithPredicates(predicate.GenerationChangedPredicate{}))
 	}
 	if config.Can.ReadClasses {
-		b.Watches(&schedulingv1.PriorityClass{}, enqueue(r.sourcesOfClass))
+		b.Watches(&schedulingv1.PriorityClass{}, enqueueLast(r.sourcesOfClass))
 	}
 
 	built, err := b.Build(r)
@@ -84,6 +85,21 @@ func (r *sourceReconciler) watch(mgr ctrl.Manager, wakes *sourceQueue) error {
 		return built.Watch(ctrlsource.Kind[client.Object](mgr.GetCache(), cluster.ConfigMapMetadata(), enqueue(r.sourcesOfConfigMap)))
 	})
 	return err
+}
+
+// enqueueLast is for a change that wakes many sources. An edit to one of them should not wait behind the rest.
+func enqueueLast(sources handler.MapFunc) handler.Funcs {
+	add := func(q queue, requests ...reconcile.Request) {
+		low := priorityqueue.AddOpts{Priority: new(handler.LowPriority)}
+		q.(priorityqueue.PriorityQueue[reconcile.Request]).AddWithOpts(low, requests...)
+	}
+	return handler.Funcs{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { add(q, sources(ctx, e.Object)...) },
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { add(q, sources(ctx, e.Object)...) },
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
+			add(q, append(sources(ctx, e.ObjectOld), sources(ctx, e.ObjectNew)...)...)
+		},
+	}
 }
 
 func nodeStateChanged() predicate.Funcs {
