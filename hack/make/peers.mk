@@ -6,13 +6,15 @@ OLM_CATALOG := $(PEERS)/catalog
 # Depend on these: a file that is included earlier sees the variables only in recipes.
 .PHONY: olm-catalog peers
 olm-catalog: $(OLM_CATALOG)
-peers: $(addprefix $(PEERS)/,catalog copy-content opm grpc_health_probe configmap-server)
+peers: $(addprefix $(PEERS)/,catalog olm package-server copy-content cpb opm grpc_health_probe configmap-server)
 
 build-peer = go -C hack/peers build -mod=readonly -o $@
 PEER_FLAGS := -tags=containers_image_openpgp -ldflags='-s -w'
 
-$(OLM_CATALOG) $(PEERS)/copy-content:
+$(addprefix $(PEERS)/,catalog olm package-server copy-content):
 	$(build-peer) $(PEER_FLAGS) github.com/operator-framework/operator-lifecycle-manager/cmd/$(@F)
+$(PEERS)/cpb:
+	$(build-peer) $(PEER_FLAGS) github.com/operator-framework/operator-lifecycle-manager/util/cpb
 $(PEERS)/opm:
 	$(build-peer) $(PEER_FLAGS) github.com/operator-framework/operator-registry/cmd/opm
 $(PEERS)/grpc_health_probe:
