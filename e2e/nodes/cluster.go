@@ -36,7 +36,9 @@ func StopOLM() {
 	ginkgo.GinkgoHelper()
 	ginkgo.DeferCleanup(StartOLM)
 	kubectl("scale", olmDeployment, "--namespace="+olmNamespace, "--replicas=0")
-	Eventually(func() []string { return podNames(olmNamespace, func(corev1.Pod) bool { return true }) }).Should(BeEmpty())
+	Eventually(func() []string {
+		return podNames(olmNamespace, func(pod corev1.Pod) bool { return pod.Labels["app"] == "catalog-operator" })
+	}).Should(BeEmpty())
 }
 
 // StartOLM undoes StopOLM.
@@ -50,7 +52,12 @@ func StartOLM() {
 // node is cordoned until the spec ends.
 func Drain(node string) {
 	ginkgo.GinkgoHelper()
-	ginkgo.DeferCleanup(func() { kubectl("uncordon", node) })
+	ginkgo.DeferCleanup(func() {
+		kubectl("uncordon", node)
+		// Without the packageserver, the next spec would meet a discovery that fails.
+		kubectl("rollout", "status", "deployment", "--namespace="+olmNamespace)
+		kubectl("wait", "apiservice/v1.packages.operators.coreos.com", "--for=condition=Available")
+	})
 	kubectl("drain", node, "--ignore-daemonsets", "--delete-emptydir-data")
 }
 

@@ -5,7 +5,6 @@ set -euo pipefail
 : "${E2E_REGISTRY:?set it to a registry that this machine and the nodes know by the same name}"
 
 step() { printf '\n==> %s (at %d s)\n' "$1" "$SECONDS"; }
-olm() { sed "s|REGISTRY|$E2E_REGISTRY|" e2e/nodes/olm.yaml; }
 
 step "Push the images"
 bin/nodes/push -registry="$E2E_REGISTRY" -peers="$PEERS" -own=bin/nodes
@@ -16,10 +15,8 @@ if [[ -n ${E2E_RELEASED:-} ]]; then
   E2E_RELEASED_IMAGE=$(push -C "$E2E_RELEASED" IMAGE="$E2E_REGISTRY/catalogpod:released" VERSION=released)
 fi
 
-step "Install OLM's catalog operator"
-kubectl apply --server-side -f "$(go -C hack/peers list -mod=readonly -m -f '{{.Dir}}' github.com/operator-framework/api)/crds"
-kubectl wait crd --all --for=condition=Established --timeout=3m >/dev/null
-olm | kubectl apply -f -
+step "Install OLM"
+e2e/nodes/olm.sh install
 
 step "Install the chart"
 # No pollRegistries: the controller does not speak plain HTTP to a registry with a name.
@@ -28,7 +25,6 @@ step "Install the chart"
   --set="catalogPods.opmImage=$E2E_REGISTRY/opm:e2e" \
   --set="catalogPods.utilImage=$E2E_REGISTRY/util:e2e" \
   --set="catalogPods.configMapServerImage=$E2E_REGISTRY/configmap-server:e2e"
-kubectl rollout status deployment/catalog-operator --namespace=olm --timeout=3m
 
 step "The specs that need real nodes"
 "$@" --label-filter=nodes e2e/e2e.test
@@ -36,7 +32,7 @@ step "The specs that need real nodes"
 
 step "Uninstall both"
 "$HELM" uninstall catalogpod --namespace=catalogpod-system --wait
-olm | kubectl delete -f -
+e2e/nodes/olm.sh uninstall
 
 step "The sandbox's specs of edits, which start controllers of their own"
 "$@" --label-filter='!simulated && !nodes' --focus='Scheduling overrides|A bad edit' e2e/e2e.test

@@ -7,7 +7,7 @@ $(KIND):
 # After this, e2e-nodes downloads nothing.
 .PHONY: e2e-nodes-build
 e2e-nodes-build: build released peers $(HELM)
-	go -C hack/peers mod download github.com/operator-framework/api
+	go -C hack/peers mod download github.com/operator-framework/operator-lifecycle-manager
 	go build -ldflags='-s -w' -o bin/nodes/ ./e2e/nodes/cmd/... ./hack/release
 	$(if $(E2E_RELEASED),go -C $(E2E_RELEASED) build -o bin/ ./hack/release)
 	go tool ginkgo build --tags=e2e ./e2e

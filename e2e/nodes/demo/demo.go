@@ -22,17 +22,20 @@ const (
 // Bundle returns the name of bundle n, counting from 1.
 func Bundle(n int) string { return fmt.Sprintf("%s.v%d.0.0", Package, n) }
 
-// Catalog returns a file-based catalog of the bundles up to newest. They are
-// inline, so OLM installs them without pulling an image.
-func Catalog(newest int) []byte {
+// BundleImage returns the name of the image of bundle n.
+func BundleImage(registry string, n int) string { return fmt.Sprintf("%s/bundle:v%d", registry, n) }
+
+// Catalog returns a file-based catalog of the bundles up to newest. OLM
+// installs them from their images, and the packageserver reads the inline copy.
+func Catalog(registry string, newest int) []byte {
 	var entries []string
 	catalog := fmt.Appendf(nil, `{"schema": "olm.package", "name": %q, "defaultChannel": %q}`, Package, Channel)
 	for n := 1; n <= newest; n++ {
 		entries = append(entries, fmt.Sprintf(`{"name": %q, "replaces": %q}`, Bundle(n), replaces(n)))
-		catalog = fmt.Appendf(catalog, `{"schema": "olm.bundle", "name": %q, "package": %[2]q, "properties": [
-			{"type": "olm.package", "value": {"packageName": %[2]q, "version": "%d.0.0"}},
+		catalog = fmt.Appendf(catalog, `{"schema": "olm.bundle", "name": %q, "package": %[2]q, "image": %q, "properties": [
+			{"type": "olm.package", "value": {"packageName": %[2]q, "version": "%[4]d.0.0"}},
 			{"type": "olm.bundle.object", "value": {"data": %q}}]}`,
-			Bundle(n), Package, n, base64.StdEncoding.EncodeToString([]byte(clusterServiceVersion(n))))
+			Bundle(n), Package, BundleImage(registry, n), n, base64.StdEncoding.EncodeToString([]byte(ClusterServiceVersion(n))))
 	}
 	return fmt.Appendf(catalog, `{"schema": "olm.channel", "name": %q, "package": %q, "entries": [%s]}`,
 		Channel, Package, strings.Join(entries, ", "))
@@ -42,7 +45,7 @@ func Catalog(newest int) []byte {
 func ConfigMapData(newest int) map[string]string {
 	var versions []string
 	for n := 1; n <= newest; n++ {
-		versions = append(versions, clusterServiceVersion(n))
+		versions = append(versions, ClusterServiceVersion(n))
 	}
 	return map[string]string{
 		"customResourceDefinitions": "[]",
@@ -52,7 +55,8 @@ func ConfigMapData(newest int) map[string]string {
 	}
 }
 
-func clusterServiceVersion(n int) string {
+// ClusterServiceVersion returns the one manifest of bundle n.
+func ClusterServiceVersion(n int) string {
 	return fmt.Sprintf(`{"apiVersion": "operators.coreos.com/v1alpha1", "kind": "ClusterServiceVersion",
   "metadata": {"name": %q},
   "spec": {"displayName": "Demo", "version": "%d.0.0", "replaces": %q,

@@ -1,19 +1,21 @@
-// Cp copies one program. An extractContent pod starts by running cp, and the
-// suite's images have no base that would bring one.
+// Cp copies one program. An extractContent pod and OLM's unpack Job start by
+// running cp, and the suite's images have no base that would bring one.
 package main
 
 import (
 	"log"
 	"os"
+	"slices"
 )
 
 func main() {
-	if len(os.Args) != 3 {
-		log.Fatal("usage: cp FROM TO")
+	paths := slices.DeleteFunc(os.Args[1:], func(arg string) bool { return arg == "-Rv" })
+	if len(paths) != 2 {
+		log.Fatal("usage: cp [-Rv] FROM TO")
 	}
-	content, err := os.ReadFile(os.Args[1])
+	content, err := os.ReadFile(paths[0])
 	if err == nil {
-		err = os.WriteFile(os.Args[2], content, 0o755)
+		err = os.WriteFile(paths[1], content, 0o755)
 	}
 	if err != nil {
 		log.Fatal(err)

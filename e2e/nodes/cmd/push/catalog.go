@@ -16,7 +16,7 @@ import (
 const catalogFile = demo.CatalogDir + "/catalog.json"
 
 func catalog(newest int) image.Files {
-	return image.Files{catalogFile: {Mode: 0o644, Content: demo.Catalog(newest)}}
+	return image.Files{catalogFile: {Mode: 0o644, Content: demo.Catalog(*registry, newest)}}
 }
 
 // cacheOf has opm build the cache of a catalog.
@@ -32,7 +32,7 @@ func cacheOf(newest int) (image.Files, error) {
 	if err := os.Mkdir(root+demo.CatalogDir, 0o755); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(root+catalogFile, demo.Catalog(newest), 0o644); err != nil {
+	if err := os.WriteFile(root+catalogFile, demo.Catalog(*registry, newest), 0o644); err != nil {
 		return nil, err
 	}
 	opm := exec.Command(filepath.Join(*peers, "opm"), "serve", root+demo.CatalogDir,

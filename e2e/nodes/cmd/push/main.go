@@ -33,10 +33,16 @@ func main() {
 	health, opm := program(*peers, "grpc_health_probe"), program(*peers, "opm")
 
 	push("probe:e2e", []string{"probe"}, program(*own, "probe"))
-	push("olm:e2e", []string{"catalog"}, program(*peers, "catalog"))
-	push("util:e2e", nil, program(*peers, "copy-content"), program(*own, "cp"))
+	cp, copyContent := program(*own, "cp"), program(*peers, "copy-content")
+	push("util:e2e", nil, copyContent, cp)
 	push("configmap-server:e2e", nil, scratch, health, program(*peers, "configmap-server"))
 	push("opm:e2e", nil, scratch, health, opm)
+
+	// These must start in /: the packageserver finds its certificate, and the unpack Job its volume, by a relative path.
+	pushWith("olm:e2e", v1.Config{Env: []string{"PATH=/bin"}}, copyContent, cp,
+		program(*peers, "cpb"), program(*peers, "olm"), program(*peers, "catalog"), program(*peers, "package-server"))
+	pushWith("bundle:v1", v1.Config{}, bundle(1))
+	pushWith("bundle:v2", v1.Config{}, bundle(2))
 
 	serve := []string{"opm", "serve", demo.CatalogDir}
 	cache1, cache2 := must(cacheOf(1)), must(cacheOf(2))
@@ -46,7 +52,10 @@ func main() {
 }
 
 func push(name string, entrypoint []string, layers ...image.Files) {
-	config := v1.Config{Entrypoint: entrypoint, Env: []string{"PATH=/bin"}, WorkingDir: "/tmp"}
+	pushWith(name, v1.Config{Entrypoint: entrypoint, Env: []string{"PATH=/bin"}, WorkingDir: "/tmp"}, layers...)
+}
+
+func pushWith(name string, config v1.Config, layers ...image.Files) {
 	built := must(image.Build(v1.Platform{OS: "linux", Architecture: runtime.GOARCH}, config, layers...))
 	fmt.Println(must(image.Push(context.Background(), must(image.ParseTag(*registry+"/"+name, true)), built)))
 }

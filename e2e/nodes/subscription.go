@@ -1,0 +1,67 @@
+package nodes
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
+	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/catalogpod/catalogpod/e2e/harness"
+	"github.com/catalogpod/catalogpod/e2e/nodes/demo"
+)
+
+// installTimeout covers a poll, a rollout and an unpack Job.
+const installTimeout = 3 * time.Minute
+
+// Subscribe has OLM install the demo operator from the source, in the source's namespace.
+func Subscribe(source *harness.Source) {
+	ginkgo.GinkgoHelper()
+	must(harness.OLM.OperatorsV1().OperatorGroups(source.Namespace).Create(ctx, &operatorsv1.OperatorGroup{
+		ObjectMeta: metav1.ObjectMeta{Name: "own"},
+		Spec:       operatorsv1.OperatorGroupSpec{TargetNamespaces: []string{source.Namespace}},
+	}, metav1.CreateOptions{}))
+	must(harness.OLM.OperatorsV1alpha1().Subscriptions(source.Namespace).Create(ctx, &operatorsv1alpha1.Subscription{
+		ObjectMeta: metav1.ObjectMeta{Name: demo.Package},
+		Spec: &operatorsv1alpha1.SubscriptionSpec{
+			CatalogSource: source.Name, CatalogSourceNamespace: source.Namespace, Package: demo.Package, Channel: demo.Channel,
+		},
+	}, metav1.CreateOptions{}))
+}
+
+// AwaitInstalled waits until OLM has unpacked bundle n from its image, and its ClusterServiceVersion has succeeded.
+func AwaitInstalled(source *harness.Source, n int) {
+	ginkgo.GinkgoHelper()
+	Eventually(func(g Gomega) {
+		versions := harness.OLM.OperatorsV1alpha1().ClusterServiceVersions(source.Namespace)
+		version, err := versions.Get(ctx, demo.Bundle(n), metav1.GetOptions{})
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(version.Status.Phase).To(Equal(operatorsv1alpha1.CSVPhaseSucceeded), version.Status.Message)
+	}, installTimeout, time.Second).Should(Succeed())
+
+	pulls := HaveField("Image", demo.BundleImage(env("E2E_REGISTRY"), n))
+	Expect(must(harness.Kube.BatchV1().Jobs(source.Namespace).List(ctx, metav1.ListOptions{})).Items).
+		To(ContainElement(HaveField("Spec.Template.Spec.InitContainers", ContainElement(pulls))), "a Job should unpack the bundle")
+}
+
+// AwaitPackageManifest waits until the packageserver lists bundle n as the source's newest.
+func AwaitPackageManifest(source *harness.Source, n int) {
+	ginkgo.GinkgoHelper()
+	Eventually(func(g Gomega) {
+		body, err := harness.Kube.Discovery().RESTClient().Get().AbsPath("/apis/packages.operators.coreos.com/v1").
+			Namespace(source.Namespace).Resource("packagemanifests").Name(demo.Package).DoRaw(ctx)
+		g.Expect(err).NotTo(HaveOccurred())
+		var manifest struct {
+			Status struct {
+				CatalogSource string
+				Channels      []struct{ CurrentCSV string }
+			}
+		}
+		g.Expect(json.Unmarshal(body, &manifest)).To(Succeed())
+		g.Expect(manifest.Status.CatalogSource).To(Equal(source.Name))
+		g.Expect(manifest.Status.Channels).To(ConsistOf(HaveField("CurrentCSV", demo.Bundle(n))))
+	}).WithPolling(time.Second).Should(Succeed())
+}
