@@ -31,6 +31,31 @@ func UpgradeChart(values ...string) {
 	helm("upgrade", "catalogpod", "deploy/chart", "--reuse-values", "--set="+strings.Join(values, ","))
 }
 
+// UninstallChart is `helm uninstall`. The chart comes back, with the same values, when the spec ends.
+func UninstallChart() {
+	ginkgo.GinkgoHelper()
+	namespace := "--namespace=" + chartNamespace
+	values := run("", env("HELM"), "get", "values", "catalogpod", namespace, "--output=yaml")
+	ginkgo.DeferCleanup(func() {
+		run(values, env("HELM"), "upgrade", "--install", "catalogpod", "deploy/chart", namespace, "--wait", "--values=-")
+	})
+	run("", env("HELM"), "uninstall", "catalogpod", namespace, "--wait")
+}
+
+// RestartController replaces all of the controller's pods at once.
+func RestartController() {
+	ginkgo.GinkgoHelper()
+	kubectl("delete", "pods", "--all", "--namespace="+chartNamespace)
+	kubectl("rollout", "status", "deployment", "--namespace="+chartNamespace)
+}
+
+// RestartOLM is StopOLM, then StartOLM.
+func RestartOLM() {
+	ginkgo.GinkgoHelper()
+	StopOLM()
+	StartOLM()
+}
+
 // StopOLM stops OLM's catalog operator until StartOLM or the end of the spec.
 func StopOLM() {
 	ginkgo.GinkgoHelper()

@@ -41,18 +41,21 @@ func kubectl(args ...string) {
 	run("", "kubectl", args...)
 }
 
-// run runs a program at the top of the repository, and expects it to succeed.
-func run(input, program string, args ...string) {
+// run runs a program at the top of the repository, expects it to succeed, and returns its standard output.
+func run(input, program string, args ...string) string {
 	ginkgo.GinkgoHelper()
 	limited, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(limited, program, args...)
 	cmd.Dir, cmd.Stdin = must(sandbox.RepositoryRoot()), strings.NewReader(input)
-	output, err := cmd.CombinedOutput()
-	ginkgo.GinkgoWriter.Printf("$ %s\n%s", cmd, output)
+	var stdout, stderr strings.Builder
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := cmd.Run()
+	ginkgo.GinkgoWriter.Printf("$ %s\n%s%s", cmd, &stdout, &stderr)
 	if err != nil {
-		ginkgo.Fail(fmt.Sprintf("%s: %v\n%s", cmd, err, output))
+		ginkgo.Fail(fmt.Sprintf("%s: %v\n%s%s", cmd, err, &stdout, &stderr))
 	}
+	return stdout.String()
 }
 
 func env(name string) string {
