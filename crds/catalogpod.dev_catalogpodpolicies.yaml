@@ -30,6 +30,10 @@ spec:
     - jsonPath: .status.stalled
       name: Stalled
       type: integer
+    - jsonPath: .status.leftToOLM
+      name: Left-to-OLM
+      priority: 1
+      type: integer
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Status
       type: string
@@ -1004,6 +1008,11 @@ spec:
                     - IfNotPresent
                     - Never
                     type: string
+                  inPlace:
+                    description: |-
+                      InPlace has catalogpod serve an unchanged source beside OLM, by pointing OLM's Service at its own pods.
+                      It does nothing to an adopted source, or under --manage=all. The default is false.
+                    type: boolean
                   memoryTarget:
                     description: MemoryTarget is the server's memory request and its
                       GOMEMLIMIT.
@@ -1522,6 +1531,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              leftToOLM:
+                description: LeftToOLM counts the selected sources whose pods OLM
+                  runs, and on which the policy so has no effect.
+                format: int32
+                type: integer
               matched:
                 description: Matched counts the selected sources whose pods catalogpod
                   runs.

@@ -44,16 +44,6 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 		return And(HaveCondition(v1alpha1.ConditionReady, metav1.ConditionFalse, v1alpha1.ReasonHandingBack, words...), BeServing())
 	}
 	reapplyOldManifest := func(source *Source) { source.SetImage(Image("v1")) }
-	expectOnlyWhatOLMMakes := func(source *Source, olms *corev1.Pod) {
-		GinkgoHelper()
-		Eventually(source.Status).Should(HaveField("Conditions", BeEmpty()))
-		Eventually(ns.Objects).Should(ConsistOf("Pod/"+olms.Name, "Service/cat", "ServiceAccount/cat",
-			"NetworkPolicy/cat-grpc-server", "NetworkPolicy/cat-unpack-bundles"))
-		Expect(source.ServingPods()).To(BeOnly(olms))
-		Expect(source.Service()).
-			To(And(HaveField("Spec.Selector", source.AsOLM().Service().Spec.Selector), HaveField("Annotations", BeEmpty())))
-		source.AsOLM().ExpectToKeepService()
-	}
 
 	It("an adopted source is served, and no other is touched", func(ctx SpecContext) {
 		olms, _ := servedByOLM("olms")
@@ -184,7 +174,7 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 		stalls(v1alpha1.ReasonPriorityClassNotFound)
 
 		release(source)
-		expectOnlyWhatOLMMakes(source, olms)
+		expectOLMsAgain(ns, source, olms)
 	})
 
 	It("a source that is released during the drain delay keeps OLM's pod", func() {
@@ -194,7 +184,7 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 		Eventually(source.ServingPods).Should(ConsistOf(HaveField("UID", Not(Equal(olms.UID)))))
 
 		release(source)
-		expectOnlyWhatOLMMakes(source, olms)
+		expectOLMsAgain(ns, source, olms)
 	})
 
 	DescribeTable("handing back serves until OLM's pod is Ready, and then removes what was only ours",
@@ -227,7 +217,7 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 			source.AsOLM().ExpectToKeepService()
 
 			LetPodStart(olms)
-			expectOnlyWhatOLMMakes(source, olms)
+			expectOLMsAgain(ns, source, olms)
 			Expect(source.Service().UID).To(Equal(service.UID))
 		},
 		Entry("an adopted source", true, release),
@@ -274,7 +264,7 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 		Eventually(source.Pods).Should(BeEmpty())
 		olms := source.AsOLM().StartPod()
 		Eventually(source.ServingPods).Should(BeOnly(olms))
-		expectOnlyWhatOLMMakes(source, olms)
+		expectOLMsAgain(ns, source, olms)
 	})
 
 	It("a second takeover that stalls does not bring back what the first served", func() {
@@ -283,7 +273,7 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 		release(source)
 		Eventually(source.Status).Should(handingBack())
 		olms := source.AsOLM().StartPod()
-		expectOnlyWhatOLMMakes(source, olms)
+		expectOLMsAgain(ns, source, olms)
 
 		created := source.PodsCreated()
 		source.PatchPodConfig(`{"priorityClassName": "no-such-class"}`)
@@ -304,7 +294,7 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 		Eventually(source.Status).Should(handingBack())
 		Expect(source.ServingPods()).To(And(BeOnly(ours), HaveEach(HaveField("Labels", Not(HaveKey(v1alpha1.LabelOLMSource))))))
 		source.AsOLM().ExpectToKeepService()
-		expectOnlyWhatOLMMakes(source, source.AsOLM().StartPod())
+		expectOLMsAgain(ns, source, source.AsOLM().StartPod())
 	})
 
 	It("under --manage=all, a source can be adopted and released with no new pod", func() {
@@ -358,7 +348,7 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 			gaps := source.Gaps()
 			controller.Stop()
 			ns.StartController("--manage=delegated")
-			expectOnlyWhatOLMMakes(source, olms)
+			expectOLMsAgain(ns, source, olms)
 			Expect(source.Gaps()).To(Equal(gaps))
 		})
 

@@ -1,9 +1,9 @@
 package catalog
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -17,15 +17,6 @@ import (
 
 // AnnotationWasTemplate marks an image that was an olm.catalogImageTemplate, but has no variable to show it.
 const AnnotationWasTemplate = v1alpha1.KeyPrefix + "image-was-template"
-
-// Edit adopts or releases a source. It names only what changes, so that all else stays as it is,
-// empty lists and maps too. nil removes a key.
-type Edit struct {
-	Annotations map[string]*string
-	Spec        map[string]*string
-	// Warnings are for whoever makes the edit.
-	Warnings []string
-}
 
 // ErrNotApplicable is in the error for a source that has no image pod to adopt.
 var ErrNotApplicable = errors.New("only a grpc source with an image can be adopted")
@@ -94,29 +85,31 @@ func Release(src *source.Source, service *corev1.Service, kubernetes *version.Ve
 	if recreates(src, service) {
 		edit.Warnings = append(edit.Warnings, "the strategy is Recreate, so beside OLM the catalog is down until OLM's pod is Ready")
 	}
-	if src.Annotations[v1alpha1.AnnotationConfig] != "" {
+	if config := src.Config; !reflect.DeepEqual(config, v1alpha1.Config{InPlace: config.InPlace}) {
 		edit.Warnings = append(edit.Warnings, "OLM ignores the "+v1alpha1.AnnotationConfig+" annotation")
 	}
 	return edit, nil
 }
 
-// Patch is the edit as a JSON merge patch. A resourceVersion makes it apply to that version of the source alone.
-func (e *Edit) Patch(resourceVersion string) []byte {
-	type metadata struct {
-		ResourceVersion string             `json:"resourceVersion,omitempty"`
-		Annotations     map[string]*string `json:"annotations"`
+// AdoptInPlace returns the edit that has a source served in place, or nil if it is. byPolicy is PoliciesOptIn.
+func AdoptInPlace(src *source.Source, service *corev1.Service, kubernetes *version.Version, byPolicy bool) (*Edit, error) {
+	if err := applicable(src); err != nil {
+		return nil, err
 	}
-	patch, _ := json.Marshal(struct { //nolint:errchkjson // strings
-		Metadata metadata           `json:"metadata"`
-		Spec     map[string]*string `json:"spec,omitempty"`
-	}{metadata{resourceVersion, e.Annotations}, e.Spec})
-	return patch
-}
-
-func (e *Edit) remove(src *source.Source, annotation string) {
-	if _, has := src.Annotations[annotation]; has {
-		e.Annotations[annotation] = nil
+	if olms := names.OLMService(src.Name); service.Name != olms {
+		return nil, fmt.Errorf("its Service is %s, and OLM would make one named %s: adopt it without --in-place", service.Name, olms)
 	}
+	edit, err := Release(src, service, kubernetes)
+	if err != nil {
+		return nil, err
+	}
+	if edit != nil {
+		edit.Warnings = nil // they are about OLM serving
+	}
+	if byPolicy && src.Config.InPlace == nil {
+		return edit, nil
+	}
+	return edit.WithInPlace(src, new(true))
 }
 
 func applicable(src *source.Source) error {

@@ -16,7 +16,7 @@ const (
 	ModeAuto Mode = "auto"
 	// ModeAll is for a cluster where OLM's catalog operator does not run.
 	ModeAll Mode = "all"
-	// ModeDelegated serves only the sources that have been adopted.
+	// ModeDelegated serves only the sources that are adopted or opted in with inPlace.
 	ModeDelegated Mode = "delegated"
 )
 
@@ -32,6 +32,11 @@ type Config struct {
 	MaxFleetRollouts int            `json:"maxFleetRollouts"`
 	MaxDrainWait     time.Duration  `json:"maxDrainWait"`
 	Can              Abilities      `json:"can"`
+
+	// Stopped is for finishing what a controller that no longer runs has left: nothing is ours any more.
+	Stopped bool `json:"-"`
+	// Overdue has a hand-back wait no longer for OLM's pod.
+	Overdue bool `json:"-"`
 }
 
 // Abilities are the optional APIs and RBAC rules that the controller found at start.
@@ -56,7 +61,7 @@ func (c *Config) Watches(namespace string) bool {
 	return len(c.Namespaces) == 0 || slices.Contains(c.Namespaces, namespace)
 }
 
-// Manages says whether the source is the controller's to serve.
+// Manages says whether OLM leaves the source's pods to the controller.
 func (c *Config) Manages(src *source.Source) bool {
 	return c.Watches(src.Namespace) && (c.Mode == ModeAll || src.Delegated)
 }

@@ -18,6 +18,7 @@ const RecheckDelay = 10 * time.Second
 type Desired struct {
 	Role     Role
 	Takeover TakeoverStep
+	InPlace  InPlaceStep
 	HandBack HandBackStep
 
 	// The writes, in the order of these fields. Ensure holds only resources that are missing or differ.
@@ -32,8 +33,9 @@ type Desired struct {
 
 	// NeedsSlot keeps the source's rollout slot, or its place in the queue for one.
 	NeedsSlot bool
-	// Poll is set while a poll is due.
-	Poll *PollQuery
+	// Poll is set while a poll is due. PollBegins has the time of a poll written now, whether or not it can be made.
+	Poll       *PollQuery
+	PollBegins bool
 	// Record is the last known good settings, as the Service is to hold them.
 	Record string
 	// WakeAt is when to decide again even if nothing happens, or zero.
@@ -70,12 +72,18 @@ func Desire(s *Snapshot) *Desired {
 		d.Record = ""
 	case RoleDeleting:
 		d.letGo()
+	case RoleUninstalled:
+		d.remove(PodDisruptionBudget(s.Source, nil)) // nobody would lift it
+	case RoleDeclined:
+		d.decline()
 	case RoleContested:
 		d.standDown()
 	case RoleHandBack:
 		d.ifComplete(d.handBack)
 	case RoleAddress:
 		d.ifComplete(d.leaveToAddress)
+	case RoleInPlace:
+		d.ifComplete(d.serveInPlace)
 	case RoleServe:
 		d.ifComplete(d.serve)
 	}
@@ -95,6 +103,7 @@ func (d *Desired) ifComplete(decide func()) {
 func (d *Desired) Memory() Memory {
 	memory := d.s.Memory
 	memory.LastKnownGood, memory.Refused, memory.TierMissingSince = d.Record, d.refusals, d.tierMissingSince
+	memory.Moves = d.moves()
 	return memory
 }
 
@@ -119,6 +128,10 @@ func (d *Desired) standDown() {
 // ensure asks for a resource. It returns false if the resource is missing, and the API server has refused to create it.
 func (d *Desired) ensure(resource Resource) bool {
 	current := d.s.Owned(resource)
+	if current != nil && !IsOwned(d.s.Source, current) {
+		// The live list makes sure that the source is not the one whose deletion orphaned it.
+		resource, d.NeedsList = resource.withOwner(d.s.Source), true
+	}
 	if current != nil && resource.Mutated(current) == nil {
 		return true
 	}

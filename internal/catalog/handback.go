@@ -27,12 +27,11 @@ const (
 )
 
 func (d *Desired) handBack() {
-	switch d.s.Source.Kind {
-	case source.KindAddress:
+	if d.s.Source.Kind == source.KindAddress {
 		d.leaveToAddress()
 		return
-	case source.KindImage, source.KindConfigMap:
-	default: // OLM will make no pod for it either
+	}
+	if d.s.Source.Kind == "" && !d.s.Config.Stopped { // OLM will make no pod for it either
 		_, d.Unresolved = d.s.Resolve()
 		d.pause(d.Unresolved)
 		return
@@ -55,6 +54,7 @@ func (d *Desired) handBack() {
 	case HandBackDeletePods:
 		d.deletePods(d.s.Pods)
 	default:
+		d.deletePods(d.s.orphanedPods())
 		d.removeWhatOLMDoesNotUse()
 	}
 }
@@ -65,8 +65,7 @@ func (d *Desired) handBackStep() HandBackStep {
 		return !terminating(pod) || IsReady(pod) && d.before(pod.DeletionTimestamp.Time)
 	}
 	switch {
-	// Not under Recreate, where OLM's pod may have no room beside ours.
-	case len(s.Pods) > 0 && s.selectsOurs() && !slices.ContainsFunc(s.OLMPods, ServesForOLM) && !recreates(s.Source, service):
+	case d.awaitsOLMPod():
 		return HandBackAwaitPod
 	case service != nil && returnedService(s.Source).Mutated(service) != nil:
 		return HandBackMoveService
@@ -75,6 +74,18 @@ func (d *Desired) handBackStep() HandBackStep {
 	default:
 		return HandBackCleanUp
 	}
+}
+
+// awaitsOLMPod is true while OLM's pod is not Ready, and there is something to lose by not waiting.
+func (d *Desired) awaitsOLMPod() bool {
+	s := d.s
+	// Under Recreate, OLM's pod may have no room beside ours.
+	if !s.selectsOurs() || slices.ContainsFunc(s.OLMPods, ServesForOLM) || recreates(s.Source, s.Service()) || s.Config.Overdue {
+		return false
+	}
+	stuck := func(pod *corev1.Pod) bool { return !isFinished(pod) && ProblemOf(pod) != nil }
+	comingBack := s.InPlaceMark() == "" && d.Record != "" && len(s.Pods) > 0 && !slices.ContainsFunc(running(s.Pods), stuck)
+	return comingBack || slices.ContainsFunc(s.Pods, servesForUs)
 }
 
 // passOnSecrets puts spec.secrets where OLM's pod takes them from. OLM does that only for a ServiceAccount that it creates.

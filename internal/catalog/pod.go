@@ -115,6 +115,10 @@ func isFinished(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
 }
 
+func servesForUs(pod *corev1.Pod) bool {
+	return IsReady(pod) && !terminating(pod) && pod.Labels[v1alpha1.LabelCheck] == ""
+}
+
 func terminating(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }
 
 // running returns the pods that have not been deleted.

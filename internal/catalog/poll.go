@@ -19,14 +19,23 @@ import (
 type Poll struct {
 	// NeedsPod is true from a registry's doubt until the check pod is tried.
 	NeedsPod bool
-	// At is when the registry last gave a clear answer, or a check pod was tried.
-	At time.Time
+	// At is when the registry last gave a clear answer, or a check pod was tried. For a poll that is Begun, it is when that was.
+	At    time.Time
+	Begun bool
 	// Failure is the outcome of the last poll, and empty for a success.
 	Failure *string
 }
 
 // Tried ends a poll, as far as the schedule goes.
-func (p *Poll) Tried(now time.Time) { p.NeedsPod, p.At = false, now.Truncate(time.Second) }
+func (p *Poll) Tried(now time.Time) {
+	if !p.Begun {
+		p.At = now.Truncate(time.Second)
+	}
+	p.NeedsPod, p.Begun = false, false
+}
+
+// Begin records a poll's time before its outcome.
+func (p *Poll) Begin(now time.Time) { p.At, p.Begun = now.Truncate(time.Second), true }
 
 // Answered takes a registry's answer. Only a clear "unchanged" spares a check pod.
 func (p *Poll) Answered(unchanged bool, now time.Time) {
@@ -43,9 +52,23 @@ type PollQuery struct {
 }
 
 // schedulePoll makes a poll due once its time has come, if the source has nothing else to do.
+//
+// In place, OLM starts a poll pod whenever the last poll's time is an interval ago. So while our pods have
+// the traffic we write that time sooner, whether or not we can poll. While OLM's has, the polls are OLM's.
 func (d *Desired) schedulePoll() {
+	interval, inPlace := d.s.Source.PollInterval, d.Role == RoleInPlace
+	if interval == 0 || inPlace && !d.s.selectsOurs() || d.paused != nil && !inPlace {
+		return
+	}
+	next := pollDue(d.s.Source.UID, d.s.lastPoll(), interval)
+	if inPlace {
+		next = d.s.lastPoll().Add(interval / 5 * 4)
+	}
+	due := !d.before(next)
+	d.PollBegins = due && inPlace
+
 	checking := d.anyPod(func(pod *rollout.Pod) bool { return pod.Check && pod.Live() })
-	if d.Input.PollInterval == 0 || checking || d.before(d.s.nextPoll()) || !rollout.Next(d.Input).Done {
+	if !due && !d.s.Poll.Begun || d.paused != nil || checking || !rollout.Next(d.Input).Done {
 		return
 	}
 	d.Input.CheckDue = d.s.Poll.NeedsPod
@@ -57,7 +80,7 @@ func (d *Desired) schedulePoll() {
 	}
 }
 
-func (s *Snapshot) nextPoll() time.Time {
+func (s *Snapshot) lastPoll() time.Time {
 	last := s.Source.CreationTimestamp.Time
 	if stored := s.Stored.LatestImageRegistryPoll; stored != nil {
 		last = stored.Time
@@ -66,9 +89,9 @@ func (s *Snapshot) nextPoll() time.Time {
 		last = s.Poll.At
 	}
 	if last.After(s.Now.Add(s.Source.PollInterval)) { // someone's clock was wrong
-		return s.Now
+		return time.Time{}
 	}
-	return pollDue(s.Source.UID, last, s.Source.PollInterval)
+	return last
 }
 
 // pollDue returns the time of the poll after last: one interval later, plus up to

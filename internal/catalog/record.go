@@ -37,13 +37,15 @@ type Record struct {
 
 // NewRecord records the settings that were resolved from a source.
 func NewRecord(src *source.Source, settings *resolve.Settings) *Record {
+	config := settings.Declared.Config
+	config.InPlace = nil // who serves is no part of what served
 	return &Record{
 		Version:          recordVersion,
 		Inputs:           Inputs(src, settings.Pod.ConfigMapVersion),
 		ConfigMapVersion: settings.Pod.ConfigMapVersion,
 		Content:          settings.Pod.Content,
 		PodConfig:        settings.Declared.PodConfig,
-		Config:           settings.Declared.Config,
+		Config:           config,
 	}
 }
 
@@ -59,7 +61,7 @@ func Inputs(src *source.Source, configMapVersion string) string {
 }
 
 func podPart(config v1alpha1.Config) v1alpha1.Config {
-	config.Replicas, config.Strategy, config.ProgressDeadline = nil, "", ""
+	config.Replicas, config.Strategy, config.ProgressDeadline, config.InPlace = nil, "", "", nil
 	return config
 }
 

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -110,6 +111,8 @@ func (r *Report) SetConditions(conditions *[]metav1.Condition, generation int64,
 	switch {
 	case r.Reason == v1alpha1.ReasonExternalAddress:
 		set(v1alpha1.ConditionServing, metav1.ConditionUnknown, r.Reason, "the address is not ours, and is never dialled")
+	case r.Reason == v1alpha1.ReasonUninstalled:
+		set(v1alpha1.ConditionServing, metav1.ConditionUnknown, r.Reason, "no controller looks")
 	case r.Serving:
 		set(v1alpha1.ConditionServing, metav1.ConditionTrue, v1alpha1.ReasonPodReady, "a Ready pod is behind the Service")
 	default:
@@ -129,8 +132,9 @@ func HasConditions(conditions []metav1.Condition) bool {
 	if serving == nil {
 		return false
 	}
-	reason := v1alpha1.Reason(serving.Reason)
-	return reason == v1alpha1.ReasonPodReady || reason == v1alpha1.ReasonNoReadyPod || reason == v1alpha1.ReasonExternalAddress
+	return slices.Contains([]v1alpha1.Reason{
+		v1alpha1.ReasonPodReady, v1alpha1.ReasonNoReadyPod, v1alpha1.ReasonExternalAddress, v1alpha1.ReasonUninstalled,
+	}, v1alpha1.Reason(serving.Reason))
 }
 
 type conditionSetter func(kind string, status metav1.ConditionStatus, reason v1alpha1.Reason, message string)

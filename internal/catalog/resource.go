@@ -101,16 +101,25 @@ func (r Resource) Mutated(object Object) Object {
 	return mutated
 }
 
+func (r Resource) withOwner(src *source.Source) Resource {
+	mutate := r.mutate
+	r.mutate = func(object Object) {
+		object.SetOwnerReferences([]metav1.OwnerReference{render.Owner(src)})
+		mutate(object)
+	}
+	return r
+}
+
 // neededByPods says whether a refusal of the resource pauses a rollout. That of a patch to the Service does not:
 // it comes only once the new pod is Ready, so that pod would be made and dropped for ever.
 func (r Resource) neededByPods(current Object) bool {
 	return !r.Standalone && (r.Kind() != "Service" || current == nil)
 }
 
-// Owned returns the source's object for a resource, or nil.
+// Owned returns the source's object for a resource, or an orphan that is to be taken back, or nil.
 func (s *Snapshot) Owned(resource Resource) Object {
 	for _, name := range resource.Names {
-		if object := s.named(resource, name); object != nil && IsOwned(s.Source, object) {
+		if object := s.named(resource, name); object != nil && (IsOwned(s.Source, object) || isOrphan(s.Source, object)) {
 			return object
 		}
 	}

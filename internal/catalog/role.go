@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/source"
@@ -19,51 +20,79 @@ const (
 	RoleNone Role = "None"
 	// RoleServe runs the source's pods, after a takeover if OLM ran them.
 	RoleServe Role = "Serve"
+	// RoleInPlace runs pods beside OLM's own, behind OLM's Service.
+	RoleInPlace Role = "InPlace"
+	// RoleDeclined only says why a source that asks for that cannot have it.
+	RoleDeclined Role = "Declined"
 	// RoleHandBack serves until OLM does, and then removes what was ours.
 	RoleHandBack Role = "HandBack"
 	// RoleAddress is for a source that someone else serves, at spec.address.
 	RoleAddress Role = "Address"
-	// RoleContested stands down before an OLM that should not be running.
+	// RoleContested stands down before someone who undoes what we do.
 	RoleContested Role = "Contested"
 	// RoleDeleting leaves a source to the garbage collector.
 	RoleDeleting Role = "Deleting"
+	// RoleUninstalled says of a source that OLM will not serve that nobody looks after it now.
+	RoleUninstalled Role = "Uninstalled"
 )
 
 // Role decides who serves the source.
 func (s *Snapshot) Role() Role {
+	managed, inPlace := s.Config.Manages(s.Source), s.ServesInPlace()
 	switch {
 	case s.Source.DeletionTimestamp != nil || s.Namespace.DeletionTimestamp != nil:
 		return RoleDeleting
-	case !s.Config.Manages(s.Source) && s.wasOurs():
-		return RoleHandBack
-	case !s.Config.Manages(s.Source):
-		return RoleNone
-	case s.Source.Kind == source.KindAddress:
+	case s.Config.Stopped && (managed || s.hasNoImageForOLM()):
+		return RoleUninstalled
+	case managed && s.Source.Kind == source.KindAddress:
 		return RoleAddress
-	case s.contested():
+	case managed && !s.Source.Delegated && (s.olmHasMadeAPod() || s.wasContested()):
 		return RoleContested
-	default:
+	case managed:
 		return RoleServe
+	case inPlace && (s.fightsOverService() || s.wasContested()):
+		return RoleContested
+	case inPlace:
+		return RoleInPlace
+	case s.hasAnythingOfOurs():
+		return RoleHandBack
+	case s.declined():
+		return RoleDeclined
+	case HasConditions(s.Stored.Conditions):
+		return RoleHandBack
+	default:
+		return RoleNone
 	}
 }
 
-// wasOurs looks for our NetworkPolicy, which is made before any pod and removed after the last.
-func (s *Snapshot) wasOurs() bool {
-	return s.Owned(NetworkPolicy(s.Source)) != nil || len(s.Pods) > 0 || HasConditions(s.Stored.Conditions)
+// hasAnythingOfOurs looks for our NetworkPolicy too, which is made before any pod and removed after the last.
+func (s *Snapshot) hasAnythingOfOurs() bool {
+	return s.Owned(NetworkPolicy(s.Source)) != nil || len(s.Pods) > 0 || s.selectsOurs()
 }
 
-// contested notices that OLM's catalog operator runs after all: it has made a pod since
+// hasNoImageForOLM is true of an adopted source that has lost its image annotation, or has no valid kind.
+func (s *Snapshot) hasNoImageForOLM() bool {
+	lost := s.Source.Kind == source.KindAddress && s.Service() != nil && Reaches(s.Source.Address, s.Service())
+	return (lost || s.Source.Kind == "") && s.hasAnythingOfOurs() && s.InPlaceMark() == ""
+}
+
+// olmHasMadeAPod notices that OLM's catalog operator runs after all: it has made a pod since
 // our NetworkPolicy. Two controllers would delete each other's pods for ever.
-func (s *Snapshot) contested() bool {
+func (s *Snapshot) olmHasMadeAPod() bool {
+	return slices.ContainsFunc(running(s.OLMPods), func(pod *corev1.Pod) bool { return s.policyPredates(pod.CreationTimestamp, false) })
+}
+
+// wasContested lasts until the NetworkPolicy is deleted, and so through the moments when the other side is quiet.
+func (s *Snapshot) wasContested() bool {
+	stalled := meta.FindStatusCondition(s.Stored.Conditions, v1alpha1.ConditionStalled)
+	return stalled != nil && stalled.Reason == string(v1alpha1.ReasonContested) && s.policyPredates(stalled.LastTransitionTime, true)
+}
+
+func (s *Snapshot) policyPredates(t metav1.Time, orSameSecond bool) bool {
 	policy := s.Owned(NetworkPolicy(s.Source))
-	if s.Source.Delegated || policy == nil {
+	if policy == nil {
 		return false
 	}
-	since := policy.GetCreationTimestamp()
-	if slices.ContainsFunc(running(s.OLMPods), func(pod *corev1.Pod) bool { return since.Before(&pod.CreationTimestamp) }) {
-		return true
-	}
-	// It lasts through the moments when OLM is between pods.
-	stalled := meta.FindStatusCondition(s.Stored.Conditions, v1alpha1.ConditionStalled)
-	return stalled != nil && stalled.Reason == string(v1alpha1.ReasonContested) && !stalled.LastTransitionTime.Before(&since)
+	created := policy.GetCreationTimestamp()
+	return created.Before(&t) || orSameSecond && created.Equal(&t)
 }

@@ -13,24 +13,35 @@ import (
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
-// serve runs the pods of a source that is ours.
+// serve runs the pods of a source that OLM leaves to us.
 func (d *Desired) serve() {
 	if d.s.KubernetesVersion != nil {
 		d.wakeIn(VersionTTL)
 	}
+	if d.prepare() {
+		d.ensureService()
+		d.rollOut()
+		d.retireOLMPods()
+	}
+}
+
+// prepare resolves the settings, and asks for what their pods need. It returns false if there is nothing to serve from.
+func (d *Desired) prepare() bool {
 	var settings *resolve.Settings
 	settings, d.Unresolved = d.s.Resolve()
 	if d.paused = d.Unresolved; d.Unresolved != nil && !d.hasServed() {
-		return
+		return false
 	}
-
 	d.preparePods(settings)
 	// Recorded as soon as they have a Ready pod, and so before the old pod goes.
 	if d.Wanted != nil && d.anyPod(func(pod *rollout.Pod) bool { return pod.Serving() && pod.Hash == d.Wanted.Hash }) {
 		d.Record = d.Wanted.Record.String()
 	}
-	d.ensureService()
+	return true
+}
 
+// rollOut takes the next step toward the wanted pods, unless something pauses that, and cleans up once they serve.
+func (d *Desired) rollOut() {
 	if d.paused == nil {
 		d.paused = d.awaitTier()
 	}
@@ -38,9 +49,11 @@ func (d *Desired) serve() {
 		d.paused = d.awaitSlot()
 	}
 	d.planPods()
-	d.retireOLMPods()
 	if d.paused == nil && d.Plan.Settled() {
 		d.removeOtherKind()
+	}
+	if d.Plan.Settled() && d.s.Serving() {
+		d.deletePods(d.s.orphanedPods())
 	}
 }
 
@@ -50,7 +63,11 @@ func (d *Desired) pause(why *rollout.Problem) {
 	d.preparePods(nil)
 	// A source that we served with no OLM about has yet to get the label that makes OLM keep its Service.
 	if d.s.selectsOurs() {
-		d.ensure(d.s.service(serviceState{BesideOLM: d.besideOLM()}))
+		state := serviceState{BesideOLM: d.besideOLM()}
+		if d.s.InPlaceMark() != "" {
+			state.Annotations = map[string]string{annotationInPlace: markLeaving}
+		}
+		d.ensure(d.s.service(state))
 	}
 	d.planPods()
 }
@@ -58,13 +75,13 @@ func (d *Desired) pause(why *rollout.Problem) {
 func (d *Desired) hasServed() bool { return len(d.s.Pods) > 0 || d.Record != "" }
 
 // besideOLM is true where OLM runs, and would delete a pod that had its label.
-func (d *Desired) besideOLM() bool { return d.s.Source.Delegated || d.Role == RoleHandBack }
+func (d *Desired) besideOLM() bool { return d.s.Source.Delegated || !d.s.Config.Manages(d.s.Source) }
 
 // preparePods asks for what pods need before they start, and looks at those that there are.
 // settings is nil for a source that has no valid ones.
 func (d *Desired) preparePods(settings *resolve.Settings) {
 	d.ensure(NetworkPolicy(d.s.Source))
-	if d.besideOLM() {
+	if d.besideOLM() && d.Role != RoleInPlace && (d.s.Source.Delegated || d.s.InPlaceMark() == "") { // or else OLM keeps it
 		d.ensure(unpackPolicy(d.s.Source))
 	}
 	d.renderTemplates(settings)
@@ -92,13 +109,13 @@ func (d *Desired) preparePods(settings *resolve.Settings) {
 func (d *Desired) planPods() {
 	if d.paused == nil {
 		d.Input = d.Target()
-		d.schedulePoll()
 	} else {
 		d.Input = d.input(d.lastKnownGood)
 		if d.lastKnownGood != nil && d.lastKnownGood.recreates() {
 			d.Input.LastKnownGood = ""
 		}
 	}
+	d.schedulePoll()
 	d.Plan = rollout.Next(d.Input)
 	d.NeedsList = d.NeedsList || d.s.Driver.NeedsList(d.pods, &d.Plan)
 	d.before(d.Plan.WakeAt)

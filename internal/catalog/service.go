@@ -27,13 +27,17 @@ const (
 	annotationTakenOver = v1alpha1.KeyPrefix + "taken-over-at"
 )
 
+// ourAnnotations are all that we put on a Service.
+var ourAnnotations = []string{
+	v1alpha1.AnnotationLastServed, annotationTakenOver, annotationInPlace, annotationDigest, annotationRetiring,
+}
+
 // serviceState is what varies in a source's Service. A zero field leaves the Service as it is.
 type serviceState struct {
-	Selector    map[string]string
-	TakenOverAt time.Time
-	// Record is that of the last known good settings.
-	Record    string
-	BesideOLM bool
+	Selector map[string]string
+	// Annotations are set, or removed where the value is empty.
+	Annotations map[string]string
+	BesideOLM   bool
 }
 
 // service is how clients reach the source. One that has had its second name keeps it.
@@ -52,11 +56,10 @@ func (s *Snapshot) service(state serviceState) Resource {
 		if state.BesideOLM && service.Labels[labelOLMServiceHash] == "" {
 			service.Labels[labelOLMServiceHash] = olmServiceHash(src)
 		}
-		if !state.TakenOverAt.IsZero() {
-			service.Annotations = with(service.Annotations, annotationTakenOver, state.TakenOverAt.UTC().Format(time.RFC3339Nano))
-		}
-		if state.Record != "" {
-			service.Annotations = with(service.Annotations, v1alpha1.AnnotationLastServed, state.Record)
+		for key, value := range state.Annotations {
+			if service.Annotations = with(service.Annotations, key, value); value == "" {
+				delete(service.Annotations, key)
+			}
 		}
 	})
 }
@@ -79,10 +82,14 @@ func (s *Snapshot) ServiceOrNext(kubernetes *version.Version) *corev1.Service {
 
 // record returns the last known good settings as they are stored, or "".
 func (s *Snapshot) record() string {
+	return cmp.Or(s.serviceAnnotation(v1alpha1.AnnotationLastServed), s.LastKnownGood)
+}
+
+func (s *Snapshot) serviceAnnotation(key string) string {
 	if service := s.Service(); service != nil {
-		return cmp.Or(service.Annotations[v1alpha1.AnnotationLastServed], s.LastKnownGood)
+		return service.Annotations[key]
 	}
-	return s.LastKnownGood
+	return ""
 }
 
 func shapePort(service *corev1.Service) {
@@ -122,8 +129,8 @@ func (s *Snapshot) selectsOurs() bool {
 }
 
 // takenOverAt is when the Service stopped selecting OLM's pods, or zero.
-func takenOverAt(service *corev1.Service) time.Time {
-	at, _ := time.Parse(time.RFC3339Nano, service.Annotations[annotationTakenOver])
+func (s *Snapshot) takenOverAt() time.Time {
+	at, _ := time.Parse(time.RFC3339Nano, s.serviceAnnotation(annotationTakenOver))
 	return at
 }
 
@@ -133,8 +140,9 @@ func returnedService(src *source.Source) Resource {
 		if maps.Equal(service.Spec.Selector, render.Selector(src)) {
 			service.Spec.Selector = olmSelector(src)
 		}
-		delete(service.Annotations, v1alpha1.AnnotationLastServed)
-		delete(service.Annotations, annotationTakenOver)
+		for _, key := range ourAnnotations {
+			delete(service.Annotations, key)
+		}
 	})
 }
 

@@ -24,8 +24,12 @@ func (d *Desired) awaitSlot() *rollout.Problem {
 	}
 	sameInputs := d.lastKnownGood != nil && d.lastKnownGood.Record.Inputs == wanted.Record.Inputs ||
 		slices.ContainsFunc(live, func(pod rollout.Pod) bool { return pod.Inputs == wanted.Record.Inputs })
+	serving := d.anyPod((*rollout.Pod).Serving)
+	if d.Role == RoleInPlace && d.s.Source.Config.InPlace == nil && len(live) == 0 && d.Record == "" && d.s.Serving() {
+		sameInputs, serving = true, true // a policy has just opted it in
+	}
 	d.onSlot = sameInputs && d.s.HasSlot // under Recreate, the slot may be why the source is down
-	if d.onSlot || !sameInputs || !d.anyPod((*rollout.Pod).Serving) {
+	if d.onSlot || !sameInputs || !serving {
 		return nil
 	}
 

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/catalogpod/catalogpod/internal/rollout"
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
@@ -30,8 +31,8 @@ type Snapshot struct {
 	Objects []Object
 	// Pods are those that we made, and OLMPods those that OLM did.
 	Pods, OLMPods []*corev1.Pod
-	// Strays names the pods that have the Service's label, and belong to no source.
-	Strays []string
+	// Strays are the pods that have the Service's label, and belong to no source.
+	Strays []*corev1.Pod
 	// Nodes holds those that our pods run on or keep off, and all that are lost or draining.
 	Nodes map[string]*corev1.Node
 	// Incomplete is true if loading failed part of the way.
@@ -41,6 +42,8 @@ type Snapshot struct {
 	HasSlot bool
 	// AssumedHash, if set, stands for the wanted hash, for a reader who may not see all that it depends on.
 	AssumedHash string
+	// AssumedOptIn stands for what the policies say of inPlace, for a reader who has not seen them.
+	AssumedOptIn bool
 	Memory
 }
 
@@ -54,12 +57,21 @@ type Memory struct {
 	Poll          Poll
 	// TierMissingSince is when the source began to wait for its tier's PriorityClass, or zero.
 	TierMissingSince time.Time
+	Moves            Moves
 }
 
 // NewSnapshot returns a snapshot that holds the source alone, for a loader to fill.
 func NewSnapshot(object *source.Object, config *Config, now time.Time) *Snapshot {
 	s := &Snapshot{Now: now, Config: config}
 	s.Source, s.Invalid = source.Decode(object)
+	// Beside OLM a template is OLM's, which writes the result to spec.image.
+	if _, templated := object.Annotations[v1alpha1.AnnotationImageTemplate]; templated && config.Mode == ModeDelegated {
+		plain := object.DeepCopy()
+		delete(plain.Annotations, v1alpha1.AnnotationImageTemplate)
+		if src, invalid := source.Decode(plain); src.Kind == source.KindImage {
+			s.Source, s.Invalid = src, invalid
+		}
+	}
 	s.Stored, _ = StoredStatus(object)
 	s.GlobalNamespace = config.GlobalNamespace
 	return s
@@ -83,6 +95,8 @@ func (s *Snapshot) Put(object Object) {
 	switch {
 	case !isPod:
 		s.Objects = replace(s.Objects, object)
+	case slices.ContainsFunc(s.Strays, func(stray *corev1.Pod) bool { return stray.UID == pod.UID }):
+		s.Strays = replace(s.Strays, pod)
 	case !IsOwned(s.Source, pod):
 	case MadeByUs(pod):
 		s.Pods = replace(s.Pods, pod)

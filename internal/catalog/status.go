@@ -44,13 +44,16 @@ func Status(s *Snapshot, d *Desired, failure *Failure) *Report {
 	case d.Role == RoleDeleting:
 		report = reportOf(v1alpha1.ReasonDeleting, "the source is deleted, and waits for the finalizers "+
 			strings.Join(s.Source.Finalizers, ", "))
+	case d.Role == RoleUninstalled:
+		report = reportOf(v1alpha1.ReasonUninstalled, "catalogpod has been uninstalled, so nothing replaces this source's pods or "+
+			"keeps its status. Install it again, or run `catalogpod release "+s.Source.Name+" -n "+s.Source.Namespace+"`")
+	case d.Role == RoleDeclined:
+		report = s.declinedReport()
 	case d.Role == RoleContested:
-		report = reportOf(v1alpha1.ReasonContested,
-			"OLM's catalog operator is running and has made a pod for this source, so catalogpod leaves it alone. Run catalogpod "+
-				"with --manage=delegated, or stop that operator and delete NetworkPolicy "+s.nameOf(NetworkPolicy(s.Source)))
+		report = s.contestedReport()
 	case s.Incomplete:
 		report = storedStall(s)
-	case d.Role == RoleServe:
+	case d.Role == RoleServe, d.Role == RoleInPlace:
 		report = d.servingReport()
 	default:
 		report = d.leavingReport()
@@ -64,6 +67,20 @@ func Status(s *Snapshot, d *Desired, failure *Failure) *Report {
 
 func reportOf(reason v1alpha1.Reason, message string) *Report {
 	return &Report{Reason: reason, Message: text.Line(message, MaxMessage)}
+}
+
+func (s *Snapshot) contestedReport() *Report {
+	message := "OLM's catalog operator is running and has made a pod for this source, so catalogpod leaves it alone. " +
+		"Run catalogpod with --manage=delegated, or stop that operator"
+	if s.Config.Mode != ModeAll {
+		message = "something keeps changing the Service's selector back, so catalogpod leaves it alone. " +
+			"Run `catalogpod release " + s.Source.Name + " -n " + s.Source.Namespace + "`, or stop whatever does that"
+	}
+	return reportOf(v1alpha1.ReasonContested, message+" and delete NetworkPolicy "+s.nameOf(NetworkPolicy(s.Source)))
+}
+
+func (s *Snapshot) externalReport() *Report {
+	return reportOf(v1alpha1.ReasonExternalAddress, "served at "+text.Line(s.Source.Address, MaxMessage/2)+", with no pod of ours")
 }
 
 // storedStall keeps a stall that could not be looked at again.
@@ -93,8 +110,7 @@ func (d *Desired) leavingReport() *Report {
 	case problem != nil:
 		return reportOf(problem.Reason, problem.Message)
 	case d.Role == RoleAddress:
-		return reportOf(v1alpha1.ReasonExternalAddress,
-			"served at "+text.Line(d.s.Source.Address, MaxMessage/2)+", with no pod of ours")
+		return d.s.externalReport()
 	case d.HandBack == HandBackCleanUp && !d.Acts(), d.s.Source.Kind == source.KindAddress:
 		return &Report{}
 	default:
@@ -109,13 +125,15 @@ func (d *Desired) servingReport() *Report {
 	switch problem := cmp.Or(d.paused, d.refused, AddressMismatch(d.s.Source, service), d.Plan.Problem); {
 	case problem != nil:
 		report.Reason, report.Message = problem.Reason, text.Line(problem.Message, MaxMessage-len(recreateAdvice))
-		if d.paused == nil {
+		if d.paused == nil && d.Wanted != nil {
 			report.Message += d.advice(problem)
 		}
 	case service != nil && service.DeletionTimestamp != nil:
 		report.Message = text.Line("the Service is deleted, and cannot be made again while it has the finalizers "+
 			strings.Join(service.Finalizers, ", "), MaxMessage)
-	case d.Takeover != "":
+	case d.InPlace == InPlaceAwaitOLM:
+		report.Message = "waiting for OLM to make the Service: if this lasts, see status.message, and that its catalog operator runs"
+	case d.Takeover != "", d.Role == RoleInPlace && d.InPlace != InPlaceServe && slices.ContainsFunc(d.s.OLMPods, d.s.hasCalls):
 		report.Message = "taking over from OLM's pod"
 	case !d.Plan.Settled():
 		report.Message = d.progress()
@@ -135,9 +153,13 @@ func (d *Desired) servingReport() *Report {
 const recreateAdvice = ". If there is no room for a pod beside the old one, set `strategy: Recreate` in the " +
 	v1alpha1.AnnotationConfig + " annotation, at the cost of a gap"
 
+const adoptAdvice = ". If there is no room for a pod beside OLM's, adopt the source with `catalogpod adopt`: then OLM runs none"
+
 // advice is what only we can add to the cluster's own words.
 func (d *Desired) advice(problem *rollout.Problem) string {
 	switch {
+	case d.Role == RoleInPlace && d.crowded(problem) && (d.Wanted.recreates() || !d.hasOldPod()):
+		return adoptAdvice
 	case !d.Wanted.recreates() && d.crowded(problem):
 		return recreateAdvice
 	case problem.Reason == v1alpha1.ReasonPriorityClassNotFound && !d.s.Config.Can.KeepTiers &&
@@ -197,9 +219,12 @@ func (d *Desired) warnings() []string {
 		src := d.s.Source
 		warnings = append(warnings, fmt.Sprintf("%s; to replace it, run `catalogpod restart %s -n %s`", stale, src.Name, src.Namespace))
 	}
-	if len(d.s.Strays) > 0 { // from an orphaning delete or a restored backup, and not ours to delete
-		warnings = append(warnings,
-			"pod "+slices.Min(d.s.Strays)+" is behind the Service, but does not belong to this source: delete it")
+	if stray := d.s.strayWarning(); stray != "" {
+		warnings = append(warnings, stray)
+	}
+	if d.Role == RoleInPlace && d.s.olmPodRefused() {
+		warnings = append(warnings, "OLM cannot create its own pod: see status.message. If OLM restarts before that is "+
+			"corrected, it does not dial this catalog, and Subscriptions to it fail")
 	}
 	return warnings
 }

@@ -36,7 +36,7 @@ func TestServingHasOneMeaning(t *testing.T) {
 		"another port":           {func(s *corev1.Service, _ *corev1.Pod) { s.Spec.Ports[0].Port = 80 }, false},
 		"another target":         {func(s *corev1.Service, _ *corev1.Pod) { s.Spec.Ports[0].TargetPort.IntVal = 80 }, false},
 		"a deleted Service":      {func(s *corev1.Service, _ *corev1.Pod) { s.DeletionTimestamp = deleted }, false},
-		"someone else's Service": {func(s *corev1.Service, _ *corev1.Pod) { s.OwnerReferences = nil }, false},
+		"someone else's Service": {func(s *corev1.Service, _ *corev1.Pod) { s.OwnerReferences[0].UID = "other" }, false},
 		"a deleted pod":          {func(_ *corev1.Service, p *corev1.Pod) { p.DeletionTimestamp = deleted }, false},
 		"an unready pod":         {func(_ *corev1.Service, p *corev1.Pod) { p.Status.Conditions = nil }, false},
 		"an unlabelled pod":      {func(_ *corev1.Service, p *corev1.Pod) { delete(p.Labels, v1alpha1.LabelSource) }, false},

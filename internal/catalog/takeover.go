@@ -2,8 +2,10 @@ package catalog
 
 import (
 	"slices"
+	"time"
 
 	"github.com/catalogpod/catalogpod/internal/rollout"
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/render"
 )
 
@@ -35,23 +37,31 @@ func (d *Desired) takeoverStep() TakeoverStep {
 		return TakeoverAwaitPod
 	case !moved:
 		return TakeoverMoveService
-	}
-	// A time to come is from a wrong clock, or from a tenant.
-	if at := takenOverAt(d.s.Service()); !at.After(d.s.Now) && d.before(at.Add(d.s.Config.Render.DrainDelay)) {
+	case d.draining():
 		return TakeoverDrain
+	default:
+		return TakeoverDeletePods
 	}
-	return TakeoverDeletePods
+}
+
+// draining is true for the drain delay after the Service has moved. A time to come is from a wrong clock, or from a tenant.
+func (d *Desired) draining() bool {
+	at := d.s.takenOverAt()
+	return !at.After(d.s.Now) && d.before(at.Add(d.s.Config.Render.DrainDelay))
 }
 
 // ensureService asks for the Service, with the selector that the takeover has come to.
 func (d *Desired) ensureService() {
-	d.Takeover, d.NeedsList = d.takeoverStep(), d.s.MayHaveOLMPods()
-	state := serviceState{Selector: render.Selector(d.s.Source), Record: d.Record, BesideOLM: d.besideOLM()}
+	d.Takeover, d.NeedsList = d.takeoverStep(), d.NeedsList || d.s.MayHaveOLMPods()
+	state := serviceState{Selector: render.Selector(d.s.Source), BesideOLM: d.besideOLM()}
+	state.Annotations = map[string]string{
+		v1alpha1.AnnotationLastServed: d.Record, annotationInPlace: "", annotationDigest: "", annotationRetiring: "",
+	}
 	switch d.Takeover {
 	case TakeoverAwaitPod:
 		state.Selector = nil
 	case TakeoverMoveService:
-		state.TakenOverAt = d.s.Now
+		state.Annotations[annotationTakenOver] = d.s.Now.UTC().Format(time.RFC3339Nano)
 	case TakeoverRevert:
 		state.Selector = olmSelector(d.s.Source)
 	default:

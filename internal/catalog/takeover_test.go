@@ -45,7 +45,9 @@ func TestTakeoverSteps(t *testing.T) {
 			w.OLMPods[0].Status = corev1.PodStatus{}
 		}
 		if c.movedAgo != notMoved {
-			w.Put(w.service(serviceState{Selector: render.Selector(w.Source), TakenOverAt: w.Now.Add(-c.movedAgo)}).Mutated(w.Service()))
+			w.Put(w.service(serviceState{Selector: render.Selector(w.Source), Annotations: map[string]string{
+				annotationTakenOver: w.Now.Add(-c.movedAgo).Format(time.RFC3339Nano),
+			}}).Mutated(w.Service()))
 		}
 		d := Desire(w.Snapshot)
 		if got := w.reconcile(); d.Takeover != c.want || got != c.writes || !d.NeedsList {

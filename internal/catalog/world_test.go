@@ -113,6 +113,9 @@ func (w *world) reconcile() string {
 		w.create(d.NewPod(*creation))
 		wrote = append(wrote, "create pod")
 	}
+	if d.PollBegins {
+		w.Poll.Begin(w.Now)
+	}
 	w.Memory = Desire(w.Snapshot).Memory()
 	w.report(nil)
 	return strings.Join(wrote, ", ")
@@ -141,7 +144,7 @@ func (w *world) report(failure *Failure) string {
 		return "unchanged"
 	}
 	if fields := report.Fields(w.Snapshot); fields != nil {
-		w.Stored, w.Poll = fields, Poll{NeedsPod: w.Poll.NeedsPod}
+		w.Stored, w.Poll = fields, Poll{NeedsPod: w.Poll.NeedsPod, Begun: w.Poll.Begun}
 	}
 	if broken := testutil.CheckStatus(w.Source.Generation, w.Stored); len(broken) > 0 {
 		w.t.Errorf("the status breaks the rules: %q", broken)

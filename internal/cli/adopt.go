@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -16,8 +17,12 @@ import (
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
+// adoption takes sources over from OLM, in one of two ways.
+type adoption struct{ inPlace bool }
+
 func adoptCommand() *cobra.Command {
-	h := &handoverCommand{done: "adopted", edit: adoptEdit, goal: takenOver}
+	a := &adoption{}
+	h := &handoverCommand{done: "adopted", edit: a.edit, goal: a.takenOver, needsController: func(*session) bool { return true }}
 	cmd := h.attach(&cobra.Command{
 		Use:   "adopt (NAME | --all | -f FILE)",
 		Short: "Take a source over from OLM, with no gap",
@@ -25,6 +30,7 @@ func adoptCommand() *cobra.Command {
 			"With -f, print the files with their sources rewritten, and touch no cluster.",
 	})
 	files, kubernetes := addFileFlag(cmd), addKubeVersionFlag(cmd)
+	cmd.Flags().BoolVar(&a.inPlace, "in-place", false, "Leave spec.image as it is, and serve beside OLM's own pod")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case len(*files) == 0:
@@ -32,14 +38,14 @@ func adoptCommand() *cobra.Command {
 		case len(args) > 0 || h.all || *h.selection != selection{}:
 			return errors.New("-f cannot be combined with a name, --all, -A or -l")
 		default:
-			return adoptFiles(cmd, *files, *h.kube.Namespace, kubernetes.Version)
+			return a.rewrite(cmd, *files, *h.kube.Namespace, kubernetes.Version)
 		}
 	}
 	return cmd
 }
 
-// adoptFiles prints nothing unless it can rewrite everything.
-func adoptFiles(cmd *cobra.Command, paths []string, namespace string, kubernetes *kubeversion.Version) error {
+// rewrite prints nothing unless it can rewrite everything.
+func (a *adoption) rewrite(cmd *cobra.Command, paths []string, namespace string, kubernetes *kubeversion.Version) error {
 	files, set, err := readSoundFiles(cmd, paths, namespace)
 	if err != nil {
 		return err
@@ -48,10 +54,10 @@ func adoptFiles(cmd *cobra.Command, paths []string, namespace string, kubernetes
 	for _, written := range set.Sources {
 		snapshot := catalog.NewSnapshot(written.Object, &catalog.Config{}, time.Now())
 		src := snapshot.Source
-		if src.Namespace == "" && src.Kind == source.KindImage && !src.Delegated {
+		if src.Namespace == "" && src.Kind == source.KindImage && !src.Delegated && !a.inPlace {
 			return written.From.Errorf("metadata", "spec.address must name the source's namespace: set metadata.namespace, or give -n")
 		}
-		switch edit, err := catalog.Adopt(src, snapshot.ServiceOrNext(kubernetes)); {
+		switch edit, err := a.editOf(src, snapshot, kubernetes); {
 		case errors.Is(err, catalog.ErrNotApplicable):
 			warn(written.From.Errorf("", "%s is left as it is: %s", src.Name, err).Error())
 		case err != nil:
@@ -73,26 +79,52 @@ func adoptFiles(cmd *cobra.Command, paths []string, namespace string, kubernetes
 	return err
 }
 
-func adoptEdit(ctx context.Context, s *session, object *source.Object) (*catalog.Edit, error) {
-	src, err := s.View().Resolve(ctx, object, nil)
-	if err != nil {
-		return nil, err
+// editOf takes the source as it is written: a snapshot leaves out what is OLM's.
+func (a *adoption) editOf(src *source.Source, snapshot *catalog.Snapshot, kubernetes *kubeversion.Version) (*catalog.Edit, error) {
+	if a.inPlace {
+		return catalog.AdoptInPlace(src, snapshot.ServiceOrNext(kubernetes), kubernetes, snapshot.PoliciesOptIn())
 	}
-	service, err := s.View().ServiceOf(ctx, object)
-	if err != nil {
-		return nil, err
-	}
-	edit, err := catalog.Adopt(src.Source, service)
-	if edit != nil && src.Problem != nil {
-		// OLM would stop looking after its pod, and we could start none.
-		return nil, problemf("catalogpod could not serve it: %s: %s", src.Problem.Reason, src.Problem.Message)
-	}
-	return edit, err
+	return catalog.Adopt(src, snapshot.ServiceOrNext(kubernetes))
 }
 
-func takenOver(src *inspect.Source, verdict inspect.Verdict) (bool, error) {
-	if !src.Source.Delegated {
-		return true, errors.New("something has undone the adoption. If the source lives in git, use adopt -f")
+func (a *adoption) edit(ctx context.Context, s *session, object *source.Object) (*catalog.Edit, error) {
+	if a.inPlace && servesAll(s) {
+		return nil, errors.New("--in-place has no effect: the controller runs with --manage=all, and so serves every source")
 	}
-	return rolledOut(src, verdict)
+	view := s.View()
+	before, err := view.Inspect(ctx, object, nil)
+	if err != nil {
+		return nil, err
+	}
+	kubernetes, err := s.KubernetesVersion()
+	if err != nil {
+		return nil, err
+	}
+	src, _ := source.Decode(object)
+	edit, err := a.editOf(src, before.Snapshot, kubernetes)
+	if err != nil {
+		return nil, err
+	}
+	after, err := inspectEdited(ctx, view, object, edit)
+	if err != nil {
+		return nil, err
+	}
+	problem := cmp.Or(before.Problem, after.Problem)
+	if a.inPlace {
+		problem = cmp.Or(after.InPlaceObstacle(), problem)
+	}
+	if edit != nil && problem != nil {
+		// OLM might stop looking after its pod, and we could start none.
+		return nil, problemf("catalogpod could not serve it: %s: %s", problem.Reason, problem.Message)
+	}
+	return edit, nil
+}
+
+func (a *adoption) takenOver(context.Context, *session) goal {
+	return func(src *inspect.Source, verdict inspect.Verdict) (bool, error) {
+		if a.inPlace && !src.OptedIn() || !a.inPlace && !src.Source.Delegated {
+			return true, errors.New("something has undone the adoption. If the source lives in git, use adopt -f")
+		}
+		return rolledOut(src, verdict)
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/cli/inspect"
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
@@ -22,7 +23,11 @@ type handoverCommand struct {
 	done string
 	// edit returns nil if there is nothing to change.
 	edit func(context.Context, *session, *source.Object) (*catalog.Edit, error)
-	goal goal
+	// begin, if set, follows each source's patch, also where none was needed.
+	begin func(context.Context, *session, client.ObjectKey) error
+	goal  func(context.Context, *session) goal
+	// needsController says whether an edit is refused, but for --force, where no controller runs.
+	needsController func(*session) bool
 
 	kube               *kubeFlags
 	selection          *selection
@@ -55,7 +60,7 @@ func (h *handoverCommand) run(cmd *cobra.Command, args []string) error {
 		return h.runMany(cmd, s)
 	}
 	key := s.key(args[0])
-	if err := h.patch(cmd.Context(), s, key); err != nil {
+	if err := h.start(cmd.Context(), s, key); err != nil {
 		return fmt.Errorf("%s was not %s: %w", key, h.done, err)
 	}
 	return h.await(cmd.Context(), s, key, time.Now().Add(*h.timeout))
@@ -71,7 +76,7 @@ func (h *handoverCommand) runMany(cmd *cobra.Command, s *session) error {
 	var failures []error
 	for i := range sources {
 		key := client.ObjectKeyFromObject(&sources[i])
-		switch err := h.patch(cmd.Context(), s, key); {
+		switch err := h.start(cmd.Context(), s, key); {
 		case errors.Is(err, catalog.ErrNotApplicable):
 			s.out.linef("%s skipped: %s", key, err)
 		case err != nil:
@@ -95,6 +100,13 @@ func (h *handoverCommand) runMany(cmd *cobra.Command, s *session) error {
 		len(failures), plural(len(sources), "source"), cmp.Or(cmd.Context().Err(), failures[0]))
 }
 
+func (h *handoverCommand) start(ctx context.Context, s *session, key client.ObjectKey) error {
+	if err := h.patch(ctx, s, key); err != nil || h.dryRun || h.begin == nil {
+		return err
+	}
+	return h.begin(ctx, s, key)
+}
+
 // patch works the edit out again whenever the source has changed under it, as it does with each status that OLM writes.
 func (h *handoverCommand) patch(ctx context.Context, s *session, key client.ObjectKey) error {
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
@@ -110,10 +122,8 @@ func (h *handoverCommand) patch(ctx context.Context, s *session, key client.Obje
 			s.out.linef("%s unchanged", key)
 			return nil
 		}
-		if err := s.CheckController(ctx, key.Namespace); err != nil && !h.force {
-			return fmt.Errorf("%w. --force goes ahead anyway", err)
-		} else if err != nil {
-			s.err.warn(err.Error())
+		if err := h.checkController(ctx, s, key.Namespace); err != nil {
+			return err
 		}
 		src, _ := source.Decode(object)
 		if tool := deployer(src); tool != "" {
@@ -123,21 +133,44 @@ func (h *handoverCommand) patch(ctx context.Context, s *session, key client.Obje
 			s.err.warn(key.String() + ": " + warning)
 		}
 
-		api, outcome := s.Client, h.done
+		patch, outcome := edit.Patch(object.ResourceVersion), h.done
 		if h.dryRun {
-			api, outcome = client.NewDryRunClient(api), fmt.Sprintf("%s (dry run): %s", h.done, edit.Patch(""))
+			outcome += " (dry run): " + string(edit.Patch(""))
+			err = s.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch), client.DryRunAll)
+		} else {
+			err = s.patchSource(ctx, object, patch)
 		}
-		if err := api.Patch(ctx, object, client.RawPatch(types.MergePatchType, edit.Patch(object.ResourceVersion))); err != nil {
-			return err
+		if err == nil {
+			s.out.linef("%s %s", key, outcome)
 		}
-		s.out.linef("%s %s", key, outcome)
-		return nil
+		return err
 	})
+}
+
+func (h *handoverCommand) checkController(ctx context.Context, s *session, namespace string) error {
+	if !h.needsController(s) {
+		return nil
+	}
+	if err := s.CheckController(ctx, namespace); err != nil && !h.force {
+		return fmt.Errorf("%w. --force goes ahead anyway", err)
+	} else if err != nil {
+		s.err.warn(err.Error())
+	}
+	return nil
+}
+
+// inspectEdited looks at a source as the edit would leave it.
+func inspectEdited(ctx context.Context, view *inspect.View, object *source.Object, edit *catalog.Edit) (*inspect.Source, error) {
+	edited, err := edit.Applied(object)
+	if err != nil {
+		return nil, err
+	}
+	return view.Inspect(ctx, edited, nil)
 }
 
 func (h *handoverCommand) await(ctx context.Context, s *session, key client.ObjectKey, deadline time.Time) error {
 	if h.dryRun || !*h.wait {
 		return nil
 	}
-	return s.await(ctx, key, deadline, h.goal)
+	return s.await(ctx, key, deadline, h.goal(ctx, s))
 }

@@ -62,7 +62,7 @@ func (k *kubeFlags) connect(cmd *cobra.Command) (*session, error) {
 	if err := cmp.Or(checkNamespace(s.namespace), checkNamespace(k.controllerNamespace)); err != nil {
 		return nil, err
 	}
-	server.QPS, server.WarningHandler, server.UserAgent = -1, s.err, "catalogpod-cli/"+buildVersion()
+	server.QPS, server.WarningHandler, server.UserAgent = -1, s.err, fieldManager+"/"+buildVersion()
 	s.Cluster, err = inspect.Connect(cmd.Context(), server, k.controllerNamespace, s.err.warn)
 	return s, err
 }

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/catalogpod/catalogpod/internal/catalog"
 	"github.com/catalogpod/catalogpod/internal/cli/inspect"
 )
 
@@ -38,6 +40,9 @@ func planCommand() *cobra.Command {
 func printPlan(out *printer, plan *inspect.Plan) {
 	for _, policy := range plan.Policies {
 		out.linef("policy %s: %s", policy.Name, admissionText(&policy.Admission))
+		if left := policy.LeftToOLM; len(left) > 0 {
+			out.linef("  %s: %s", strings.Join(left, ", "), catalog.LeftToOLM(len(left)))
+		}
 	}
 	if len(plan.Sources) == 0 {
 		out.linef("No source would change.")

@@ -2,49 +2,124 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/catalogpod/catalogpod/internal/catalog"
 	"github.com/catalogpod/catalogpod/internal/cli/inspect"
+	"github.com/catalogpod/catalogpod/internal/controller"
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
-// release remembers the sources that were ours, since one that has been handed back bears no trace of it.
-type release struct{ wereOurs sets.Set[types.UID] }
+// controllerTimeout is how long a controller may leave a step of a hand-back untaken. It may have stopped and left no sign.
+const controllerTimeout = 10 * time.Second
+
+// release hands sources back, by itself where no controller does.
+type release struct {
+	// served holds the sources that served, since one that has been handed back bears no trace of it.
+	served sets.Set[types.UID]
+	// stopped is set once a controller has been found missing.
+	stopped *controller.Stopped
+}
 
 func releaseCommand() *cobra.Command {
-	r := release{sets.New[types.UID]()}
-	h := &handoverCommand{done: "released", edit: r.edit, goal: r.handedBack}
+	r := &release{served: sets.New[types.UID]()}
+	h := &handoverCommand{done: "released", edit: r.edit, begin: r.begin, goal: r.handedBack, needsController: servesAll}
 	return h.attach(&cobra.Command{Use: "release (NAME | --all)", Short: "Hand a source back to OLM, with no gap"})
 }
 
-func (r release) edit(ctx context.Context, s *session, object *source.Object) (*catalog.Edit, error) {
-	src, _ := source.Decode(object)
-	if src.Delegated {
-		r.wereOurs.Insert(src.UID)
-	}
-	service, err := s.View().ServiceOf(ctx, object)
+// servesAll is true where there is known to be no OLM to hand back to.
+func servesAll(s *session) bool { return s.ConfigErr == nil && s.Config.Mode == catalog.ModeAll }
+
+func (r *release) edit(ctx context.Context, s *session, object *source.Object) (*catalog.Edit, error) {
+	view := s.View()
+	before, err := view.Inspect(ctx, object, nil)
 	if err != nil {
 		return nil, err
+	}
+	if before.Source.Delegated && before.Serving() {
+		r.served.Insert(object.UID)
 	}
 	kubernetes, err := s.KubernetesVersion()
 	if err != nil {
 		return nil, err
 	}
-	return catalog.Release(src, service, kubernetes)
+	src, _ := source.Decode(object)
+	edit, err := catalog.Release(src, before.ServiceOrNext(kubernetes), kubernetes)
+	if err != nil {
+		return nil, err
+	}
+	after, err := inspectEdited(ctx, view, object, edit)
+	if err != nil {
+		return nil, err
+	}
+	return after.OptOut(edit)
 }
 
-// handedBack also ends when the source is Ready, since under --manage=all it stays ours.
-func (r release) handedBack(src *inspect.Source, verdict inspect.Verdict) (bool, error) {
-	if !src.Untouched() {
-		r.wereOurs.Insert(src.Source.UID)
-		return rolledOut(src, verdict)
+// begin takes the first step if no controller will.
+func (r *release) begin(ctx context.Context, s *session, key client.ObjectKey) error {
+	err := s.CheckController(ctx, key.Namespace)
+	if err == nil || servesAll(s) {
+		return nil
 	}
-	// Under Recreate, or with no pod of ours, the controller lets go before OLM serves.
-	return !r.wereOurs.Has(src.Source.UID) || src.Source.Kind != source.KindImage ||
-		slices.ContainsFunc(src.OLMPods, catalog.ServesForOLM), nil
+	s.err.warn(err.Error() + ". This command hands back in its place, for as long as it waits")
+	return r.step(ctx, s, key)
+}
+
+// step leaves an error that may pass to the next one.
+func (r *release) step(ctx context.Context, s *session, key client.ObjectKey) error {
+	if r.stopped == nil {
+		config := s.Config
+		config.Mode, config.Namespaces = catalog.ModeDelegated, nil
+		r.stopped = controller.NewStopped(s.Client, config, s.KubernetesVersion)
+	}
+	if _, err := r.stopped.Step(ctx, key); apierrors.IsForbidden(err) {
+		return fmt.Errorf("handing back with no controller: %w", err)
+	} else if err != nil {
+		s.err.warn("trying again after: " + err.Error())
+	}
+	return nil
+}
+
+// handedBack also ends when the source is Ready under --manage=all, where it stays ours.
+func (r *release) handedBack(ctx context.Context, s *session) goal {
+	dueSince, alone := time.Now(), false
+	return func(src *inspect.Source, verdict inspect.Verdict) (bool, error) {
+		if src.Untouched() {
+			// Under Recreate the controller lets go before OLM serves.
+			return !r.served.Has(src.Source.UID) || src.Source.Kind != source.KindImage ||
+				slices.ContainsFunc(src.OLMPods, catalog.ServesForOLM), nil
+		}
+		if src.Serving() {
+			r.served.Insert(src.Source.UID)
+		}
+		if src.Desired.HandBack == catalog.HandBackAwaitPod && verdict.State == inspect.StateProgressing {
+			dueSince = time.Now()
+		}
+		switch {
+		case src.Desired.Role == catalog.RoleHandBack:
+			alone = alone || s.CheckController(ctx, src.Source.Namespace) != nil
+			if !alone && time.Since(dueSince) < controllerTimeout {
+				return false, nil
+			}
+			// Beside a controller that is only slow, a user needs no more rights than to edit the source.
+			if err := r.step(ctx, s, client.ObjectKey{Namespace: src.Source.Namespace, Name: src.Source.Name}); alone {
+				return false, err
+			}
+			return false, nil
+		case src.How() == inspect.HowInPlace && verdict.State == inspect.StateReady:
+			return true, errors.New("it is served in place, so something has undone the edit or a policy opts it in. " +
+				"Set `inPlace: false` in its manifest or in a policy")
+		default:
+			return rolledOut(src, verdict)
+		}
+	}
 }

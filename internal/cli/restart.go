@@ -6,8 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/catalogpod/catalogpod/internal/cli/inspect"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
@@ -27,7 +25,7 @@ func restartCommand() *cobra.Command {
 		switch {
 		case err != nil:
 			return err
-		case src.Manager != inspect.ManagerUs || src.Source.Kind == source.KindAddress:
+		case src.Manager() != inspect.ManagerUs || src.Source.Kind == source.KindAddress:
 			return fmt.Errorf("catalogpod does not run the pods of %s", key)
 		case src.Problem != nil:
 			return problemf("%s can get no new pod: %s: %s", key, src.Problem.Reason, src.Problem.Message)
@@ -39,7 +37,7 @@ func restartCommand() *cobra.Command {
 		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`,
 			v1alpha1.AnnotationRestartedAt, time.Now().UTC().Format(time.RFC3339Nano))
 		object := &source.Object{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
-		if err := s.Patch(cmd.Context(), object, client.RawPatch(types.MergePatchType, patch)); err != nil {
+		if err := s.patchSource(cmd.Context(), object, patch); err != nil {
 			return err
 		}
 		s.out.linef("%s restarted", key)

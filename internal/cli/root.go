@@ -76,7 +76,7 @@ func rootCommand(program string, args []string) *cobra.Command {
 	}
 	root.AddCommand(
 		statusCommand(), planCommand(), waitCommand(), restartCommand(), adoptCommand(), releaseCommand(),
-		checkCommand(), renderCommand(), controllerCommand(), versionCommand(),
+		preDeleteCommand(), checkCommand(), renderCommand(), controllerCommand(), versionCommand(),
 	)
 	switch name := filepath.Base(program); {
 	case strings.HasPrefix(name, "kubectl_complete-"):

@@ -55,7 +55,7 @@ func printSummaries(out *printer, summaries []inspect.Summary, withNamespace boo
 	rows := [][]any{{"NAMESPACE", "NAME", "MANAGER", "PODS", "NODE", "CLASS", "PRIORITY", "STATE"}}
 	for _, summary := range summaries {
 		pods := slices.DeleteFunc(summary.Pods, func(pod inspect.Pod) bool {
-			return pod.State == inspect.PodTerminating || pod.Role == inspect.RoleCheck
+			return pod.State == inspect.PodTerminating || pod.Role == inspect.RoleCheck || pod.Role == inspect.RoleIdle
 		})
 		ready := slices.DeleteFunc(slices.Clone(pods), func(pod inspect.Pod) bool { return pod.State != inspect.PodReady })
 		shown := ready // where the catalog is served from, or failing that where it is being started
@@ -63,7 +63,7 @@ func printSummaries(out *printer, summaries []inspect.Summary, withNamespace boo
 			shown = pods
 		}
 		rows = append(rows, []any{
-			summary.Namespace, summary.Name, summary.Manager, fmt.Sprintf("%d/%d", len(ready), len(pods)),
+			summary.Namespace, summary.Name, managerText(&summary), fmt.Sprintf("%d/%d", len(ready), len(pods)),
 			distinct(shown, func(pod inspect.Pod) string { return pod.Node }),
 			distinct(shown, func(pod inspect.Pod) string { return pod.PriorityClassName }),
 			distinct(shown, func(pod inspect.Pod) string { return fmt.Sprint(pod.Priority) }),
@@ -74,6 +74,13 @@ func printSummaries(out *printer, summaries []inspect.Summary, withNamespace boo
 		rows[i] = rows[i][1:]
 	}
 	out.table("", rows)
+}
+
+func managerText(summary *inspect.Summary) string {
+	if summary.How == inspect.HowInPlace {
+		return string(summary.Manager) + "/" + string(summary.How)
+	}
+	return string(summary.Manager)
 }
 
 const none = "<none>"
@@ -96,6 +103,7 @@ func printDetail(out *printer, d *inspect.Detail) {
 	out.table("", slices.DeleteFunc([][]any{
 		{"Source:", d.Namespace + "/" + d.Name},
 		{"Manager:", d.Manager},
+		{"How:", string(d.How)},
 		{"State:", byState(d.Verdict)},
 		{label, d.Message},
 		{"Fix:", d.Fix},

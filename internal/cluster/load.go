@@ -42,7 +42,8 @@ type Loader struct {
 	KubernetesVersion func() (*version.Version, error)
 }
 
-func (l *Loader) reader() client.Reader {
+// Reader is the cache, if there is one.
+func (l *Loader) Reader() client.Reader {
 	if l.Cache != nil {
 		return l.Cache
 	}
@@ -53,7 +54,7 @@ func (l *Loader) reader() client.Reader {
 func (l *Loader) Load(ctx context.Context, s *catalog.Snapshot) error {
 	// What Serving depends on comes first, and what is most likely to fail last.
 	for _, load := range []func(context.Context, *catalog.Snapshot) error{
-		l.LoadResources, l.loadPods, l.loadNodes, l.LoadFacts, l.loadNamesakes,
+		l.LoadResources, l.loadPods, l.loadNodes, l.LoadFacts, l.loadNamesakes, l.loadOldService,
 	} {
 		if err := load(ctx, s); err != nil {
 			s.Incomplete = true
@@ -70,7 +71,7 @@ func (l *Loader) LoadResources(ctx context.Context, s *catalog.Snapshot) error {
 			if s.Owned(resource) != nil {
 				break
 			}
-			if err := loadObject(ctx, l.reader(), s, name, resource.Empty()); err != nil {
+			if err := loadObject(ctx, l.Reader(), s, name, resource.Empty()); err != nil {
 				return err
 			}
 		}
@@ -91,6 +92,14 @@ func (l *Loader) loadNamesakes(ctx context.Context, s *catalog.Snapshot) error {
 	return nil
 }
 
+// loadOldService finds the Service of an OLM that is too old to label it for the cache.
+func (l *Loader) loadOldService(ctx context.Context, s *catalog.Snapshot) error {
+	if l.Cache == nil || s.Service() != nil || s.Source.Kind != source.KindImage || !s.OptedIn() || s.Stored.RegistryServiceStatus == nil {
+		return nil
+	}
+	return loadObject(ctx, l.API, s, names.OLMService(s.Source.Name), &corev1.Service{})
+}
+
 func loadObject(ctx context.Context, reader client.Reader, s *catalog.Snapshot, name string, object client.Object) error {
 	err := reader.Get(ctx, client.ObjectKey{Namespace: s.Source.Namespace, Name: name}, object)
 	if err == nil {
@@ -107,7 +116,7 @@ func (l *Loader) loadPods(ctx context.Context, s *catalog.Snapshot) error {
 	err := l.Cache.List(ctx, &strays, client.InNamespace(s.Source.Namespace),
 		client.MatchingFields{indexStray: names.Label(s.Source.Name)})
 	for i := range strays.Items {
-		s.Strays = append(s.Strays, strays.Items[i].Name)
+		s.Strays = append(s.Strays, &strays.Items[i])
 	}
 	return errors.Join(err, listPods(ctx, l.Cache, s, client.MatchingFields{indexOwner: s.Source.Name}))
 }
@@ -149,8 +158,8 @@ func (l *Loader) ListLive(ctx context.Context, s *catalog.Snapshot) error {
 		live.OLMPods, selections = nil, append(selections, olmPods(s.Source), olmPollPods(s.Source))
 	}
 	err := listPods(ctx, l.API, &live, selections...)
-	if err == nil && besideOLM {
-		err = l.checkGeneration(ctx, s.Source) // an edit that the cache has not seen may be what brought OLM's pod
+	if err == nil && (besideOLM || s.HasOrphans()) {
+		err = l.checkGeneration(ctx, s.Source) // an edit that the cache has not seen may be what brought OLM's pod, or made the orphans
 	}
 	if err == nil {
 		s.Pods, s.OLMPods = live.Pods, live.OLMPods
@@ -184,7 +193,8 @@ func (l *Loader) loadNodes(ctx context.Context, s *catalog.Snapshot) error {
 	for _, pod := range s.Pods {
 		for _, name := range nodesOf(pod) {
 			node := &corev1.Node{}
-			if err := l.reader().Get(ctx, client.ObjectKey{Name: name}, node); err == nil {
+			// For someone who may not read nodes, they are healthy.
+			if err := l.Reader().Get(ctx, client.ObjectKey{Name: name}, node); err == nil || apierrors.IsForbidden(err) {
 				s.Nodes[name] = node
 			} else if !apierrors.IsNotFound(err) {
 				return err
@@ -203,7 +213,7 @@ func nodesOf(pod *corev1.Pod) []string {
 
 // LoadFacts reads what the source's settings depend on.
 func (l *Loader) LoadFacts(ctx context.Context, s *catalog.Snapshot) error {
-	err := l.reader().Get(ctx, client.ObjectKey{Name: s.Source.Namespace}, &s.Namespace)
+	err := l.Reader().Get(ctx, client.ObjectKey{Name: s.Source.Namespace}, &s.Namespace)
 	if err != nil {
 		return err
 	}
@@ -222,7 +232,7 @@ func (l *Loader) LoadFacts(ctx context.Context, s *catalog.Snapshot) error {
 	}
 	if name := s.Source.Content.ConfigMap; l.Config.Can.ServeConfigMaps && len(validation.IsDNS1123Subdomain(name)) == 0 {
 		configMap := ConfigMapMetadata()
-		if err := l.reader().Get(ctx, client.ObjectKey{Namespace: s.Source.Namespace, Name: name}, configMap); err == nil {
+		if err := l.Reader().Get(ctx, client.ObjectKey{Namespace: s.Source.Namespace, Name: name}, configMap); err == nil {
 			s.ConfigMap, s.ConfigMapVersion = &configMap.ObjectMeta, string(configMap.UID)+"/"+configMap.ResourceVersion
 		} else if !apierrors.IsNotFound(err) {
 			return fmt.Errorf("reading ConfigMap %s: %w", name, err)
@@ -237,7 +247,7 @@ func (l *Loader) Policies(ctx context.Context) ([]v1alpha1.CatalogPodPolicy, err
 		return nil, nil
 	}
 	var list v1alpha1.CatalogPodPolicyList
-	err := l.reader().List(ctx, &list)
+	err := l.Reader().List(ctx, &list)
 	return list.Items, err
 }
 
@@ -247,7 +257,7 @@ func (l *Loader) PriorityClasses(ctx context.Context) (catalog.PriorityClasses, 
 		return nil, nil
 	}
 	var list schedulingv1.PriorityClassList
-	err := l.reader().List(ctx, &list)
+	err := l.Reader().List(ctx, &list)
 	return list.Items, err
 }
 

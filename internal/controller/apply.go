@@ -59,9 +59,9 @@ func (w *writer) apply(ctx context.Context, desired *catalog.Desired) error {
 		}
 	}
 	for _, object := range desired.Delete {
-		// A change may have given any but a pod another owner.
+		// A change may have given it another owner. One of the source's own pods changes too often to ask.
 		_, isPod := object.(*corev1.Pod)
-		others = errors.Join(others, w.delete(ctx, object, !isPod))
+		others = errors.Join(others, w.delete(ctx, object, !isPod || !catalog.IsOwned(w.snapshot.Source, object)))
 	}
 	if !desired.NeedsList {
 		return others
@@ -110,11 +110,12 @@ func (w *writer) claim(ctx context.Context, resource catalog.Resource) error {
 			return refusal
 		case err != nil:
 			return err
-		case catalog.IsOwned(src, existing):
-			w.snapshot.Put(existing)
+		}
+		if w.snapshot.Put(existing); w.snapshot.Owned(resource) != nil {
 			w.state.expectations.expect(existing, w.clock.Now())
 			return w.patch(ctx, existing, resource.Mutated(existing))
-		case slices.Contains(catalog.Owners(existing), src.Name):
+		}
+		if slices.Contains(catalog.Owners(existing), src.Name) {
 			return fmt.Errorf("%s: %w", name, errNotCollected)
 		}
 	}

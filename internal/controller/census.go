@@ -17,8 +17,8 @@ import (
 
 // census is how the sources stand with one policy.
 type census struct {
-	matched, upToDate int32
-	stalled           []string
+	matched, upToDate, leftToOLM int32
+	stalled                      []string
 	// behind counts selected sources that have not been reconciled since the policy changed.
 	behind int
 	// classes are in use by any source. They are not all known while unseen, the sources never reconciled, is above 0.
@@ -53,10 +53,13 @@ func (r *policyReconciler) count(ctx context.Context, policy *v1alpha1.CatalogPo
 
 func (c *census) add(src *source.Object, summary *summary, version policyVersion) {
 	switch {
-	case summary != nil && (summary.Reason == "" || summary.Reason == v1alpha1.ReasonExternalAddress):
-		return // we run no pods for it
 	case summary == nil || !slices.Contains(summary.Policies, version):
 		c.behind++
+	case summary.LeftToOLM:
+		c.leftToOLM++
+		return
+	case summary.Reason == "" || summary.Reason == v1alpha1.ReasonExternalAddress:
+		return // it has no pods
 	case summary.Ready:
 		c.upToDate++
 	case summary.Stalled:
@@ -71,12 +74,14 @@ func (c *census) status(
 ) *v1alpha1.PolicyStatus {
 	status, report := policy.Status.DeepCopy(), problem
 	if c.behind == 0 {
-		status.Matched, status.UpToDate = c.matched, c.upToDate
+		status.Matched, status.UpToDate, status.LeftToOLM = c.matched, c.upToDate, c.leftToOLM
 		status.Stalled = int32(len(c.stalled)) //nolint:gosec // a count of sources
 	}
 	if c.behind == 0 && problem == nil {
 		report = c.report()
-		report.Warnings = warnings
+		if report.Warnings = warnings; c.leftToOLM > 0 {
+			report.Warnings = append(warnings, catalog.LeftToOLM(int(c.leftToOLM)))
+		}
 	}
 	if report != nil {
 		report.SetProgress(&status.Conditions, policy.Generation, now)

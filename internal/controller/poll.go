@@ -20,12 +20,14 @@ type poller struct {
 	queue   *sourceQueue
 }
 
-// ask starts a poll that is due, unless it is under way. For a nil query it calls off any that is.
-func (p *poller) ask(
-	ctx context.Context, key client.ObjectKey, query *catalog.PollQuery, snapshot *catalog.Snapshot, state *state,
-) {
+// ask starts a poll that is due, unless it is under way, and calls off one that no longer is.
+func (p *poller) ask(ctx context.Context, desired *catalog.Desired, snapshot *catalog.Snapshot, state *state) {
+	key, query := keyOf(snapshot), desired.Poll
+	if desired.PollBegins {
+		snapshot.Poll.Begin(snapshot.Now)
+	}
 	if query == nil {
-		state.answer, snapshot.Poll.NeedsPod = nil, false
+		state.answer, snapshot.Poll.NeedsPod, snapshot.Poll.Begun = nil, false, false
 		return
 	}
 	if state.answer != nil || snapshot.Poll.NeedsPod {

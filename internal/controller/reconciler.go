@@ -46,11 +46,11 @@ func (r *sourceReconciler) Reconcile(ctx context.Context, request ctrl.Request) 
 	state := r.states.of(key)
 
 	// The first guard against a stale cache: wait until it shows our own writes.
-	if wait := state.expectations.wait(ctx, r.loader.Cache, now); wait > 0 {
+	if wait := state.expectations.wait(ctx, r.loader.Reader(), now); wait > 0 {
 		return ctrl.Result{RequeueAfter: wait}, nil
 	}
 	object := &source.Object{}
-	if err := r.loader.Cache.Get(ctx, key, object); apierrors.IsNotFound(err) {
+	if err := r.loader.Reader().Get(ctx, key, object); apierrors.IsNotFound(err) {
 		r.forget(key) // the garbage collector does the rest
 		return ctrl.Result{}, nil
 	} else if err != nil {
@@ -74,7 +74,7 @@ func (r *sourceReconciler) Reconcile(ctx context.Context, request ctrl.Request) 
 		err = errors.Join(err, w.apply(ctx, desired))
 		remaining = r.desireWithSlot(snapshot)
 	}
-	r.poller.ask(ctx, key, remaining.Poll, snapshot, state)
+	r.poller.ask(ctx, remaining, snapshot, state)
 
 	// Report, in one write. After a conflict the cache is behind, and so would the status be.
 	failure := state.failure(err, now)

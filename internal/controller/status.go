@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"fmt"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -45,7 +46,7 @@ func (w *writer) writeStatus(ctx context.Context, desired *catalog.Desired, repo
 	if err != nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}
-	s.Poll = catalog.Poll{NeedsPod: s.Poll.NeedsPod} // the status has the rest now
+	s.Poll.At, s.Poll.Failure = time.Time{}, nil // the status has them now
 	for _, event := range report.Events(s.Stored.Conditions) {
 		w.announce(ctx, nil, event)
 	}

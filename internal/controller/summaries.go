@@ -10,6 +10,7 @@ import (
 
 	"github.com/catalogpod/catalogpod/internal/catalog"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
 // summary is how a source stood at the end of its last reconcile.
@@ -17,6 +18,8 @@ type summary struct {
 	// Reason is empty for a source that is not ours.
 	Reason                  v1alpha1.Reason
 	Serving, Ready, Stalled bool
+	// LeftToOLM is true if OLM runs its pods.
+	LeftToOLM bool
 	// Policies are those that selected the source, as they were then.
 	Policies []policyVersion
 	// PriorityClasses are those that the source uses, or would fall back on.
@@ -24,12 +27,9 @@ type summary struct {
 }
 
 func summarize(s *catalog.Snapshot, desired *catalog.Desired, report *catalog.Report) *summary {
-	if report.Reason == "" {
-		return &summary{}
-	}
 	result := &summary{
 		Reason: report.Reason, Serving: report.Serving, Ready: report.Ready(), Stalled: report.Stalled(),
-		PriorityClasses: desired.PriorityClasses(),
+		PriorityClasses: desired.PriorityClasses(), LeftToOLM: report.Reason == "" && s.Source.Kind != source.KindAddress,
 	}
 	for _, policy := range s.SelectingPolicies() {
 		result.Policies = append(result.Policies, versionOf(policy))
@@ -70,6 +70,12 @@ func (s *summaries) set(source types.NamespacedName, entry *summary) {
 		delete(s.entries, source)
 	}
 	s.changed.Store(true)
+}
+
+func (s *summaries) get(source types.NamespacedName) *summary {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.entries[source]
 }
 
 // all returns the entries as they are now.

@@ -29,6 +29,7 @@ var (
 		v1alpha1.ReasonObjectRefused, v1alpha1.ReasonNoRoom, v1alpha1.ReasonUnschedulable, v1alpha1.ReasonImagePullBackOff,
 		v1alpha1.ReasonCrashLoopBackOff, v1alpha1.ReasonOOMKilled, v1alpha1.ReasonContainerError, v1alpha1.ReasonPodFailed,
 		v1alpha1.ReasonProgressDeadlineExceeded, v1alpha1.ReasonAddressMismatch, v1alpha1.ReasonContested,
+		v1alpha1.ReasonOLMTooOld, v1alpha1.ReasonUninstalled,
 	}
 
 	// allowedReasons has each of our conditions, by type and then by status.
@@ -36,7 +37,7 @@ var (
 		v1alpha1.ConditionServing: {
 			metav1.ConditionTrue:    {v1alpha1.ReasonPodReady},
 			metav1.ConditionFalse:   {v1alpha1.ReasonNoReadyPod},
-			metav1.ConditionUnknown: {v1alpha1.ReasonExternalAddress},
+			metav1.ConditionUnknown: {v1alpha1.ReasonExternalAddress, v1alpha1.ReasonUninstalled},
 		},
 		v1alpha1.ConditionReady: {
 			metav1.ConditionTrue:  readyReasons,
@@ -93,7 +94,7 @@ func checkAgreement(conditions []metav1.Condition) (broken []string) {
 	}
 	reason := v1alpha1.Reason(ready.Reason)
 	if reason == v1alpha1.ReasonRolledOut && serving.Status != metav1.ConditionTrue ||
-		reason != v1alpha1.ReasonExternalAddress && serving.Status == metav1.ConditionUnknown {
+		serving.Reason != ready.Reason && serving.Status == metav1.ConditionUnknown {
 		broken = append(broken, fmt.Sprintf("Ready's reason is %s, but Serving is %s", reason, serving.Status))
 	}
 	return broken

@@ -15,3 +15,13 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
   name: {{ include "catalogpod.name" . }}
   namespace: {{ .Release.Namespace | quote }}
 {{- end }}
+
+{{- define "catalogpod.preDeleteMetadata" -}}
+name: {{ include "catalogpod.name" . | trunc 52 | trimSuffix "-" }}-pre-delete
+namespace: {{ .Release.Namespace | quote }}
+labels:
+  {{- include "catalogpod.labels" . | nindent 2 }}
+annotations:
+  helm.sh/hook: pre-delete
+  helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+{{- end }}

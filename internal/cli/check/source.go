@@ -46,6 +46,9 @@ func (c *checker) checkSource() {
 		c.checkSpread(src.Config.TopologySpreadConstraints, configField)
 		c.checkPolling(src)
 	}
+	if catalog.MisplacedOptIn(src) {
+		c.warn(configField.Child("inPlace"), "%s", catalog.OnlyImages)
+	}
 	if src.Delegated {
 		c.checkAdopted(src)
 	}

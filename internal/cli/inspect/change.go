@@ -58,28 +58,40 @@ func (p *planner) change(ctx context.Context, before *Source, object *source.Obj
 	if err != nil {
 		return nil, err
 	}
+	p.noteIfLeftToOLM(after)
 	src := after.Source
 	c := &Change{Namespace: src.Namespace, Name: src.Name}
-	if before != nil && before.Settings != nil && after.Settings != nil && after.Manager == ManagerUs {
+	if before != nil && before.Settings != nil && after.Settings != nil && after.Manager() == ManagerUs {
 		c.Fields = differences(before, after)
 	}
 	switch {
-	case after.Manager == ManagerNone:
+	case after.Manager() == ManagerNone:
 		c.Effect = "no effect: the controller does not watch this namespace"
-	case after.Problem != nil && (after.Manager == ManagerUs || src.Kind == source.KindAddress):
+	case after.Problem != nil && (after.Manager() == ManagerUs || src.Kind == source.KindAddress):
 		c.Effect, c.Problem = "no pod would change", problemOf(after.Problem)
 	case src.Kind == source.KindAddress:
 		c.Stop, c.Effect = liveNames(after.Pods), "served by someone else, with no pod of ours"
-	case after.Manager == ManagerOLM && before != nil && before.Source.Delegated:
+	case after.Manager() == ManagerOLM && before != nil && before.Source.Delegated:
 		c.Stop, c.Effect = liveNames(after.Pods), "would be handed back to OLM, since it has spec.image"
-	case after.Manager == ManagerOLM && ignoredImage(src) != "":
+	case after.Desired.Role == catalog.RoleDeclined:
+		c.Effect, c.Problem = "would stay OLM's", problemOf(after.InPlaceObstacle())
+	case after.Manager() == ManagerOLM && before != nil && before.How() == HowInPlace:
+		c.Stop, c.Effect = liveNames(after.Pods), "would be handed back to OLM, since inPlace would no longer hold"
+	case after.Manager() == ManagerOLM && ignoredImage(src) != "":
 		c.Effect = "would stay OLM's" + ignoredImage(src)
-	case after.Manager == ManagerOLM:
+	case after.Manager() == ManagerOLM:
 		c.Effect = "OLM's, and OLM deletes a pod before it starts the next; see catalogpod adopt"
+	case after.Desired.InPlace == catalog.InPlaceAwaitOLM:
+		c.Start, c.Effect = after.Settings.Replicas, "would be served in place, once OLM has made its Service"
+	case after.Desired.Role == catalog.RoleContested:
+		c.Effect = "no pod would change: the source is Contested"
 	case after.Desired.Wanted == nil:
 		c.Effect = "no pod would change: the source is being deleted"
 	default:
 		err = p.planPods(ctx, c, after)
+		if after.How() == HowInPlace && (before == nil || before.How() != HowInPlace) {
+			c.Effect = "would be served in place: " + c.Effect
+		}
 	}
 	return c, err
 }
@@ -112,8 +124,8 @@ func (p *planner) planPods(ctx context.Context, c *Change, after *Source) error 
 	if !reached && (len(c.Fields) == 0 || !p.reachesBeyondSources()) {
 		desired = catalog.Desire(after.assumingTheirHash())
 	}
-	outcome := rollout.ToTheEnd(desired.Target())
-	c.Start, c.Stop = after.Settings.Replicas-outcome.Kept, slices.Concat(outcome.Stopped, liveNames(after.OLMPods))
+	outcome, olmPods := rollout.ToTheEnd(desired.Target()), slices.DeleteFunc(slices.Clone(after.OLMPods), after.Idle)
+	c.Start, c.Stop = after.Settings.Replicas-outcome.Kept, slices.Concat(outcome.Stopped, liveNames(olmPods))
 
 	kubernetes, err := p.view.KubernetesVersion()
 	if err != nil {
@@ -133,7 +145,8 @@ func (p *planner) planPods(ctx context.Context, c *Change, after *Source) error 
 	}
 
 	// Under Recreate our own pods stop first, but OLM's only to make room.
-	recreate := after.Settings.Strategy == v1alpha1.StrategyRecreate && len(c.Stop) > 0
+	recreate := after.Settings.Strategy == v1alpha1.StrategyRecreate && len(c.Stop) > 0 &&
+		(len(outcome.Stopped) > 0 || after.How() != HowInPlace)
 	stopsFirst := recreate && (len(outcome.Stopped) > 0 || c.Admission != nil && *c.Admission == quotaFull)
 	if c.Effect = effect(c, &outcome, stopsFirst); recreate && !stopsFirst && next != nil {
 		c.Effect += ", or stop it first if there is no room for both"

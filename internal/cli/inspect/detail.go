@@ -44,7 +44,7 @@ func (c *Cluster) Detail(ctx context.Context, key client.ObjectKey) (*Detail, er
 	if d.State == StateStalled {
 		d.Fix = Fix(d.Reason)
 	}
-	if s.Manager == ManagerUs { // OLM knows nothing of our layers
+	if s.Manager() == ManagerUs { // OLM knows nothing of our layers
 		d.Settings = s.ListSettings()
 	}
 	if wanted := s.Desired.Wanted; wanted != nil {

@@ -19,11 +19,36 @@ const (
 	ManagerNone Manager = "nobody"
 )
 
-func managerOf(s *catalog.Snapshot) Manager {
+// How is the way in which catalogpod serves a source. It is empty for one that it does not.
+type How string
+
+// The ways of serving.
+const (
+	HowInPlace How = "in-place"
+	HowAdopted How = "adopted"
+	HowAll     How = "all"
+)
+
+// How says how catalogpod serves the source.
+func (s *Source) How() How {
+	switch managed := s.Config.Manages(s.Source); {
+	case managed && s.Source.Delegated:
+		return HowAdopted
+	case managed:
+		return HowAll
+	case s.ServesInPlace():
+		return HowInPlace
+	default:
+		return ""
+	}
+}
+
+// Manager says who looks after the source.
+func (s *Source) Manager() Manager {
 	src := s.Source
 	lostImage := src.Kind == source.KindAddress && catalog.HasConditions(s.Stored.Conditions)
 	switch {
-	case s.Config.Manages(src):
+	case s.How() != "":
 		return ManagerUs
 	case src.Delegated || s.Config.Mode == catalog.ModeAll, lostImage && !s.Config.Watches(src.Namespace):
 		return ManagerNone
@@ -33,13 +58,21 @@ func managerOf(s *catalog.Snapshot) Manager {
 }
 
 // guessConfig goes by what a controller has written, which is better evidence than its default flags.
-func guessConfig(s *catalog.Snapshot) *catalog.Config {
-	config := *s.Config
-	ready := meta.FindStatusCondition(s.Stored.Conditions, v1alpha1.ConditionReady)
-	if ready != nil && catalog.HasConditions(s.Stored.Conditions) {
-		if config.Mode = catalog.ModeAll; ready.Reason == string(v1alpha1.ReasonHandingBack) {
-			config.Mode = catalog.ModeDelegated
-		}
+func (s *Source) guessConfig() {
+	config, ready := *s.Config, s.ready()
+	if ready == nil || !catalog.HasConditions(s.Stored.Conditions) {
+		return
 	}
-	return &config
+	besideOLM := s.InPlaceMark() != "" || config.Mode == catalog.ModeDelegated && len(s.OLMPods) > 0
+	if config.Mode = catalog.ModeAll; besideOLM || ready.Reason == string(v1alpha1.ReasonHandingBack) {
+		config.Mode = catalog.ModeDelegated
+	}
+	s.Config = &config
+}
+
+// guessOptIn does the same for policies that were not read.
+func (s *Source) guessOptIn() {
+	ready := meta.FindStatusCondition(s.Stored.Conditions, v1alpha1.ConditionReady)
+	s.AssumedOptIn = s.ServedInPlace() || ready != nil && catalog.HasConditions(s.Stored.Conditions) &&
+		ready.ObservedGeneration == s.Source.Generation && ready.Reason != string(v1alpha1.ReasonHandingBack)
 }

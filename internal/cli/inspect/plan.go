@@ -24,6 +24,8 @@ type Plan struct {
 type PolicyChange struct {
 	Name      string    `json:"name"`
 	Admission Admission `json:"admission"`
+	// LeftToOLM names the sources that it would select, and whose pods OLM would run.
+	LeftToOLM []string `json:"leftToOLM,omitempty"`
 }
 
 // Problems counts the policies and sources that would be refused or would stall.
@@ -48,12 +50,14 @@ type planner struct {
 	// set holds its policies as they would be stored.
 	set   manifest.Set
 	nodes *nodes
-	warn  func(string)
+	// leftToOLM holds each policy's, by its name.
+	leftToOLM map[string][]string
+	warn      func(string)
 }
 
 // NewPlan only reads and makes dry runs. namespace is where it looks for affected sources if it may not look everywhere.
 func NewPlan(ctx context.Context, c *Cluster, set *manifest.Set, namespace string, warn func(string)) (*Plan, error) {
-	p := &planner{view: c.View(), dryRun: client.NewDryRunClient(c.Client), set: *set, warn: warn}
+	p := &planner{view: c.View(), dryRun: client.NewDryRunClient(c.Client), set: *set, warn: warn, leftToOLM: map[string][]string{}}
 	result := &Plan{Sources: []Change{}}
 	var err error
 	if result.Policies, err = p.applyPolicies(ctx); err != nil {
@@ -82,7 +86,19 @@ func NewPlan(ctx context.Context, c *Cluster, set *manifest.Set, namespace strin
 			result.Sources = append(result.Sources, *change)
 		}
 	}
+	for i, policy := range result.Policies {
+		result.Policies[i].LeftToOLM = p.leftToOLM[policy.Name]
+	}
 	return result, err
+}
+
+func (p *planner) noteIfLeftToOLM(s *Source) {
+	if s.Manager() != ManagerOLM || s.Source.Kind == source.KindAddress {
+		return
+	}
+	for _, policy := range s.SelectingPolicies() {
+		p.leftToOLM[policy.Name] = append(p.leftToOLM[policy.Name], s.Source.Namespace+"/"+s.Source.Name)
+	}
 }
 
 func (p *planner) applyPolicies(ctx context.Context) ([]PolicyChange, error) {
@@ -156,12 +172,16 @@ func (p *planner) otherSources(ctx context.Context, namespace string) ([]source.
 // planOther returns nil for a source that the files leave as it is.
 func (p *planner) planOther(ctx context.Context, object *source.Object) (*Change, error) {
 	before, err := p.view.Resolve(ctx, object, nil)
-	if err != nil || before.Manager != ManagerUs {
+	if err != nil {
 		return nil, err
 	}
 	after, err := p.view.Resolve(ctx, object, p.set.Suppose)
-	if err != nil || len(differences(before, after)) == 0 {
+	if err != nil {
 		return nil, err
+	}
+	if before.How() == after.How() && (after.Manager() != ManagerUs || len(differences(before, after)) == 0) {
+		p.noteIfLeftToOLM(after)
+		return nil, nil
 	}
 	return p.change(ctx, before, object)
 }

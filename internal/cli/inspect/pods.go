@@ -14,7 +14,7 @@ import (
 // Pod is one of a source's pods, in short.
 type Pod struct {
 	Name string `json:"name"`
-	// Role is serving, check (for a poll) or OLM's.
+	// Role is serving, check (for a poll), OLM's, or OLM's (idle) beside a source that is served in place.
 	Role string `json:"role"`
 	// State is Ready, Starting, Terminating or the reason that the pod is stuck.
 	State             string      `json:"state"`
@@ -31,6 +31,7 @@ const (
 	PodTerminating = "Terminating"
 	RoleCheck      = "check"
 	RoleOLM        = "OLM's"
+	RoleIdle       = "OLM's (idle)"
 )
 
 // PodSummaries lists our pods and OLM's, oldest first.
@@ -45,6 +46,8 @@ func (s *Source) PodSummaries() []Pod {
 		switch {
 		case pod.Labels[v1alpha1.LabelCheck] != "" || pod.Labels[catalog.LabelOLMPoll] != "":
 			summary.Role = RoleCheck
+		case s.Idle(pod):
+			summary.Role = RoleIdle
 		case !catalog.MadeByUs(pod):
 			summary.Role = RoleOLM
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/catalogpod/catalogpod/internal/catalog"
@@ -18,7 +17,6 @@ import (
 // Source is the controller's snapshot of a source, as far as the user may read it, and what it would decide.
 type Source struct {
 	*catalog.Snapshot
-	Manager Manager
 	// Settings are set for a source that has pods, whoever runs them, unless Problem says why not.
 	Settings *resolve.Settings
 	Problem  *rollout.Problem
@@ -72,27 +70,19 @@ func (v *View) Resolve(ctx context.Context, object *source.Object, suppose Suppo
 	return s, nil
 }
 
-// ServiceOf returns the Service that the source has, or would get.
-func (v *View) ServiceOf(ctx context.Context, object *source.Object) (*corev1.Service, error) {
-	s := v.newSource(object)
-	kubernetes, err := v.KubernetesVersion()
-	if err == nil {
-		err = v.loader.LoadResources(ctx, s.Snapshot)
-	}
-	return s.ServiceOrNext(kubernetes), err
-}
-
 func (c *Cluster) newSource(object *source.Object) *Source {
 	s := &Source{Snapshot: catalog.NewSnapshot(object, &c.Config, time.Now())}
 	s.HasSlot = true // only the controller knows, and waiting for one changes nothing but the time
-	if c.ConfigErr != nil {
-		s.Config = guessConfig(s.Snapshot)
-	}
-	s.Manager = managerOf(s.Snapshot)
 	return s
 }
 
 func (v *View) resolve(s *Source, suppose Supposition) {
+	if v.ConfigErr != nil {
+		s.guessConfig()
+	}
+	if v.unread[thePolicies] || v.unread[aNamespace+s.Source.Namespace] {
+		s.guessOptIn()
+	}
 	if suppose != nil {
 		suppose(s.Source, &s.Facts)
 	}

@@ -21,6 +21,7 @@ type Summary struct {
 	Namespace string  `json:"namespace"`
 	Name      string  `json:"name"`
 	Manager   Manager `json:"manager"`
+	How       How     `json:"how,omitempty"`
 	Verdict
 	Pods []Pod `json:"pods"`
 }
@@ -39,9 +40,15 @@ func (c *Cluster) Summarize(ctx context.Context, namespace string, objects []sou
 		for _, object := range owned[s.Source.UID] {
 			s.Put(object)
 		}
+		if s.guessOptIn(); c.ConfigErr != nil {
+			s.guessConfig()
+		}
 		if summaries[i] = s.summary(s.reported()); complete && s.downUnreported() {
 			summaries[i].Verdict = down
 		}
+	}
+	if slices.ContainsFunc(summaries, func(s Summary) bool { return s.Manager == ManagerOLM }) {
+		c.warnOfIdlePolicies(ctx)
 	}
 	slices.SortFunc(summaries, func(a, b Summary) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
@@ -50,7 +57,22 @@ func (c *Cluster) Summarize(ctx context.Context, namespace string, objects []sou
 }
 
 func (s *Source) summary(verdict Verdict) Summary {
-	return Summary{Namespace: s.Source.Namespace, Name: s.Source.Name, Manager: s.Manager, Verdict: verdict, Pods: s.PodSummaries()}
+	return Summary{
+		Namespace: s.Source.Namespace, Name: s.Source.Name, Manager: s.Manager(), How: s.How(), Verdict: verdict, Pods: s.PodSummaries(),
+	}
+}
+
+// warnOfIdlePolicies passes on the controller's counts, if the user may read them.
+func (c *Cluster) warnOfIdlePolicies(ctx context.Context) {
+	var policies v1alpha1.CatalogPodPolicyList
+	if c.List(ctx, &policies) != nil {
+		return
+	}
+	for _, policy := range policies.Items {
+		if count := policy.Status.LeftToOLM; count > 0 {
+			c.warn("policy " + policy.Name + ": " + catalog.LeftToOLM(int(count)))
+		}
+	}
 }
 
 // byOwner lists the sources' pods and Services. complete is false if the user may not.

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/catalogpod/catalogpod/internal/catalog"
 	"github.com/catalogpod/catalogpod/internal/rollout"
@@ -55,10 +56,10 @@ var (
 func (s *Source) reported() Verdict {
 	ready := s.ready()
 	switch {
-	case s.Manager == ManagerNone:
+	case s.Manager() == ManagerNone:
 		return Verdict{State: StateUnmanaged, Message: "the controller does not watch this namespace"}
-	case s.Manager == ManagerOLM && !catalog.HasConditions(s.Stored.Conditions):
-		return Verdict{State: StateUnmanaged, Message: "the source is OLM's" + ignoredImage(s.Source)}
+	case s.Manager() == ManagerOLM && !catalog.HasConditions(s.Stored.Conditions):
+		return Verdict{State: StateUnmanaged, Message: "the source is OLM's" + ignoredImage(s.Source) + s.whyOLMs()}
 	case ready == nil || ready.ObservedGeneration != s.Source.Generation:
 		return pending
 	}
@@ -78,7 +79,7 @@ func (s *Source) ready() *metav1.Condition {
 
 // downUnreported says whether the conditions claim a Ready pod that is not there.
 func (s *Source) downUnreported() bool {
-	return s.Manager != ManagerNone && meta.IsStatusConditionTrue(s.Stored.Conditions, v1alpha1.ConditionServing) && !s.Serving()
+	return s.Manager() != ManagerNone && meta.IsStatusConditionTrue(s.Stored.Conditions, v1alpha1.ConditionServing) && !s.Serving()
 }
 
 // ignoredImage explains an adoption that has left spec.image behind, or returns "".
@@ -90,16 +91,35 @@ func ignoredImage(src *source.Source) string {
 		"kubectl apply removes only what it has applied before: `catalogpod adopt " + src.Name + "` removes spec.image"
 }
 
+// whyOLMs explains why a policy or an opt-in has no effect, or returns "".
+func (s *Source) whyOLMs() string {
+	policies := s.SelectingPolicies()
+	switch {
+	case s.Source.Kind == source.KindAddress:
+		return ""
+	case s.Source.Kind == source.KindImage && ptr.Deref(s.Source.Config.InPlace, s.PoliciesOptIn()) && s.InvalidOptIn() != "":
+		return ", and stays so while " + s.InvalidOptIn() + " is invalid: `catalogpod check -f FILE` says why"
+	case len(policies) > 0 && s.Source.Kind == source.KindImage:
+		return ", so policy " + policies[0].Name + " has no effect on it: set `inPlace: true`, or adopt it"
+	case len(policies) > 0:
+		return ", so policy " + policies[0].Name + " has no effect on it"
+	default:
+		return ""
+	}
+}
+
 // Verdict believes the conditions only if the status that the controller would compute now bears them out. Editing an
 // annotation or a policy does not raise the generation, and editing replicas or strategy does not even change the hash.
 func (s *Source) Verdict() Verdict {
 	verdict := s.reported()
 	// Losing its image annotation makes a source OLM's, but the controller still answers for it.
-	lostImage := s.Manager == ManagerOLM && s.Source.Kind == source.KindAddress && s.Desired.Role == catalog.RoleHandBack
+	lostImage := s.Manager() == ManagerOLM && s.Source.Kind == source.KindAddress && s.Desired.Role == catalog.RoleHandBack
 	switch {
-	case s.Manager != ManagerUs && !lostImage && !s.downUnreported():
+	case s.handBackUnreported(verdict):
+		return pending
+	case s.Manager() != ManagerUs && !lostImage && !s.downUnreported():
 		return verdict
-	case s.Problem != nil && (s.Manager == ManagerUs || lostImage):
+	case s.Problem != nil && (s.Manager() == ManagerUs || lostImage):
 		return Verdict{State: StateStalled, Reason: s.Problem.Reason, Message: s.Problem.Message}
 	case s.downUnreported():
 		return down
@@ -112,10 +132,16 @@ func (s *Source) Verdict() Verdict {
 	}
 }
 
+// handBackUnreported is true after an opt-out, which need not raise the generation.
+func (s *Source) handBackUnreported(verdict Verdict) bool {
+	ofAHandBack := []v1alpha1.Reason{"", v1alpha1.ReasonHandingBack, v1alpha1.ReasonRetrying, v1alpha1.ReasonObjectRefused}
+	return s.Desired.HandBack != "" && !s.downUnreported() && !slices.Contains(ofAHandBack, verdict.Reason)
+}
+
 // onlyTheControllerKnows is true of causes that leave nothing to look at, or nothing that this user may see.
 func (s *Source) onlyTheControllerKnows(verdict Verdict) bool {
 	switch verdict.Reason {
-	case v1alpha1.ReasonContested, v1alpha1.ReasonObjectRefused, v1alpha1.ReasonRetrying:
+	case v1alpha1.ReasonContested, v1alpha1.ReasonObjectRefused, v1alpha1.ReasonRetrying, v1alpha1.ReasonUninstalled:
 		return true
 	case v1alpha1.ReasonInvalidPolicy, v1alpha1.ReasonPriorityClassNotAllowed, v1alpha1.ReasonConfigMapUnavailable:
 		return !s.exact
@@ -163,6 +189,6 @@ func (s *Source) mayStillBeRefused(reason v1alpha1.Reason) bool {
 
 // Untouched says whether nothing of ours is left on the source, as when it has been handed back.
 func (s *Source) Untouched() bool {
-	return !catalog.HasConditions(s.Stored.Conditions) &&
+	return !catalog.HasConditions(s.Stored.Conditions) && s.Desired.HandBack != catalog.HandBackMoveService &&
 		!slices.ContainsFunc(s.Pods, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil })
 }

@@ -55,6 +55,8 @@ const (
 	ReasonProgressDeadlineExceeded Reason = "ProgressDeadlineExceeded"
 	ReasonAddressMismatch          Reason = "AddressMismatch"
 	ReasonContested                Reason = "Contested"
+	ReasonOLMTooOld                Reason = "OLMTooOld"
+	ReasonUninstalled              Reason = "Uninstalled"
 	// ReasonSourcesStalled is a policy's: some of its sources are stalled.
 	ReasonSourcesStalled Reason = "SourcesStalled"
 )

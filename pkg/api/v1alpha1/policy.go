@@ -11,6 +11,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name="Matched",type=integer,JSONPath=`.status.matched`
 // +kubebuilder:printcolumn:name="Up-to-date",type=integer,JSONPath=`.status.upToDate`
 // +kubebuilder:printcolumn:name="Stalled",type=integer,JSONPath=`.status.stalled`
+// +kubebuilder:printcolumn:name="Left-to-OLM",type=integer,JSONPath=`.status.leftToOLM`,priority=1
 // +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type CatalogPodPolicy struct {
@@ -92,6 +93,9 @@ type PolicyStatus struct {
 	// Stalled counts those that are Stalled.
 	// +optional
 	Stalled int32 `json:"stalled"`
+	// LeftToOLM counts the selected sources whose pods OLM runs, and on which the policy so has no effect.
+	// +optional
+	LeftToOLM int32 `json:"leftToOLM"`
 }
 
 // CatalogPodPolicyList is a list of policies.

@@ -58,6 +58,10 @@ type Config struct {
 	// +optional
 	// +kubebuilder:validation:MaxItems=16
 	TopologySpreadConstraints []corev1.TopologySpreadConstraint `json:"topologySpreadConstraints,omitzero"`
+	// InPlace has catalogpod serve an unchanged source beside OLM, by pointing OLM's Service at its own pods.
+	// It does nothing to an adopted source, or under --manage=all. The default is false.
+	// +optional
+	InPlace *bool `json:"inPlace,omitempty"`
 }
 
 // Settings is everything that one layer can set.

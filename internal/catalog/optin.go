@@ -1,0 +1,138 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+
+	"github.com/catalogpod/catalogpod/internal/decode"
+	"github.com/catalogpod/catalogpod/internal/rollout"
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+	"github.com/catalogpod/catalogpod/pkg/resolve"
+	"github.com/catalogpod/catalogpod/pkg/source"
+)
+
+var configField = source.AnnotationField(v1alpha1.AnnotationConfig)
+
+// OptedIn says whether inPlace holds for a source that would otherwise be OLM's.
+// An invalid policy or annotation changes nothing, so then it is as the Service has it.
+func (s *Snapshot) OptedIn() bool {
+	if !s.Config.inPlaceApplies(s.Source) {
+		return false
+	}
+	asked, was := ptr.Deref(s.Source.Config.InPlace, s.PoliciesOptIn()), s.ServedInPlace()
+	if asked == was || s.InvalidOptIn() != "" {
+		return was
+	}
+	return asked
+}
+
+// ServesInPlace says whether the source is opted in, and nothing is in the way.
+func (s *Snapshot) ServesInPlace() bool {
+	return s.Source.Kind == source.KindImage && s.OptedIn() && s.InPlaceObstacle() == nil
+}
+
+// OptOut adds what keeps a source from being served in place to an edit, which the snapshot shows as made. Either may be nil.
+func (s *Snapshot) OptOut(edit *Edit) (*Edit, error) {
+	if inPlace := s.Source.Config.InPlace; inPlace != nil && !*inPlace {
+		return edit, nil
+	}
+	unset, src := *s, *s.Source
+	if src.Config.InPlace, unset.Source = nil, &src; src.Kind == source.KindImage && unset.OptedIn() {
+		return edit.WithInPlace(s.Source, new(false))
+	}
+	return edit.WithInPlace(s.Source, nil)
+}
+
+func (c *Config) inPlaceApplies(src *source.Source) bool {
+	return c.Mode == ModeDelegated && !c.Stopped && c.Watches(src.Namespace) && !src.Delegated
+}
+
+// PoliciesOptIn is the value that the policies give inPlace.
+func (s *Snapshot) PoliciesOptIn() bool {
+	for _, policy := range slices.Backward(s.SelectingPolicies()) {
+		if inPlace := policy.Spec.Defaults.InPlace; inPlace != nil {
+			return *inPlace
+		}
+	}
+	return s.AssumedOptIn
+}
+
+// InvalidOptIn names the invalid layer that inPlace would come from, or returns "".
+func (s *Snapshot) InvalidOptIn() string {
+	alone := &source.Source{Content: source.Content{Image: "any"}, Config: s.Source.Config}
+	alone.PodConfig.PriorityClassName = new("") // so that a tier needs no policy
+	_, err := resolve.Resolve(alone, resolve.Cluster{})
+	inConfig := func(err *field.Error) bool { return strings.HasPrefix(err.Field, configField.String()) }
+	if err != nil || slices.ContainsFunc(s.Invalid, inConfig) {
+		return "the " + v1alpha1.AnnotationConfig + " annotation"
+	}
+	for _, policy := range s.SelectingPolicies() {
+		if s.Source.Config.InPlace == nil && len(resolve.ValidatePolicy(policy, s.DefaultPriority)) > 0 {
+			return "CatalogPodPolicy " + policy.Name
+		}
+	}
+	return ""
+}
+
+// InPlaceObstacle says why a source cannot be served in place, whatever its settings, or returns nil.
+func (s *Snapshot) InPlaceObstacle() *rollout.Problem {
+	// Before 0.27 the hash had 32 bits, and so at most ten characters.
+	if service := s.Service(); service != nil && s.Source.Kind == source.KindImage {
+		if hash := service.Labels[labelOLMServiceHash]; hash != "" && len(hash) <= 10 {
+			return &rollout.Problem{
+				Reason:  v1alpha1.ReasonOLMTooOld,
+				Message: "inPlace needs OLM 0.27 or later, and Service " + service.Name + " is from an older one, which goes on serving",
+			}
+		}
+	}
+	if s.Source.Kind != source.KindImage {
+		return &rollout.Problem{Reason: v1alpha1.ReasonInvalidSpec, Message: configField.Child("inPlace").String() + ": " + OnlyImages}
+	}
+	return nil
+}
+
+// OnlyImages is what there is to say about inPlace on any other source.
+const OnlyImages = "only a grpc source with spec.image can be served in place, so this one is left as it is"
+
+// MisplacedOptIn says whether a ConfigMap or address source has inPlace in its own annotation.
+func MisplacedOptIn(src *source.Source) bool {
+	config := src.Config
+	if src.Kind == source.KindAddress { // whose annotation has no other use, and so is not decoded
+		decode.StrictYAML(src.Annotations[v1alpha1.AnnotationConfig], source.MaxConfigBytes, &config, configField)
+	}
+	return (src.Kind == source.KindAddress || src.Kind == source.KindConfigMap) && ptr.Deref(config.InPlace, false)
+}
+
+// declined is true where someone has asked for what cannot be. A policy that also selects other kinds of source has not.
+func (s *Snapshot) declined() bool {
+	return s.Config.inPlaceApplies(s.Source) && MisplacedOptIn(s.Source) ||
+		s.Source.Kind == source.KindImage && s.OptedIn() && s.InPlaceObstacle() != nil
+}
+
+// decline only looks, to tell whether OLM serves.
+func (d *Desired) decline() {
+	if d.Record = ""; d.s.InPlaceObstacle().Reason == v1alpha1.ReasonOLMTooOld {
+		d.NeedsList = true // its pods are not in the cache
+		d.wakeIn(3 * RecheckDelay)
+	}
+}
+
+func (s *Snapshot) declinedReport() *Report {
+	obstacle := s.InPlaceObstacle()
+	if s.Source.Kind != source.KindAddress {
+		return reportOf(obstacle.Reason, obstacle.Message)
+	}
+	report := s.externalReport()
+	report.Warnings = []string{obstacle.Message}
+	return report
+}
+
+// LeftToOLM is what to say where a policy selects sources whose pods OLM runs.
+func LeftToOLM(count int) string {
+	return fmt.Sprintf("policies have no effect on OLM's pods, and OLM serves %d of the selected sources: "+
+		"set `inPlace: true` for those that have spec.image, or adopt them", count)
+}

@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/catalogpod/catalogpod/pkg/source"
+)
+
+// fieldManager is the name under which the API server records our edits.
+const fieldManager = "catalogpod-cli"
+
+// patchSource makes an edit, and then gives up the fields that it set: a server-side apply of the source's file must not conflict.
+func (s *session) patchSource(ctx context.Context, object *source.Object, patch []byte) error {
+	if err := s.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch), client.FieldOwner(fieldManager)); err != nil {
+		return err
+	}
+	key := client.ObjectKeyFromObject(object)
+	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		latest := &source.Object{}
+		if err := s.Get(ctx, key, latest); err != nil {
+			return err
+		}
+		disowned := latest.DeepCopy()
+		disowned.ManagedFields = slices.DeleteFunc(disowned.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+			return entry.Manager == fieldManager && entry.Subresource == ""
+		})
+		return s.Patch(ctx, disowned, client.MergeFromWithOptions(latest, client.MergeFromWithOptimisticLock{}))
+	})
+	if err != nil {
+		s.err.warn(fmt.Sprintf("%s: a server-side apply may need --force-conflicts: %s", key, err))
+	}
+	return nil
+}
