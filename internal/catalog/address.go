@@ -28,7 +28,8 @@ func (d *Desired) leaveToAddress() {
 
 	d.Record = ""
 	d.remove(d.s.service(serviceState{}), PodDisruptionBudget(src, nil))
-	pods := slices.Concat(d.s.Pods, d.s.OLMPods)
+	pods := slices.Concat(d.s.Pods, d.s.OLMPods, d.s.orphanedPods())
+	d.NeedsList = len(d.s.FormerOwners()) > 0 // the cache does not know all their pods
 	d.deletePods(pods)
 	// The NetworkPolicy keeps the pods in until they stop.
 	if !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !terminating(pod) || d.before(pod.DeletionTimestamp.Time) }) {

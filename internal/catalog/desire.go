@@ -103,7 +103,8 @@ func (d *Desired) ifComplete(decide func()) {
 func (d *Desired) Memory() Memory {
 	memory := d.s.Memory
 	memory.LastKnownGood, memory.Refused, memory.TierMissingSince = d.Record, d.refusals, d.tierMissingSince
-	memory.Moves = d.moves()
+	memory.EditedAt, memory.editedTo = d.s.editedAt(), d.s.Source.Generation
+	memory.Moves, memory.Poll.ours = d.moves(), d.ourLastPoll()
 	return memory
 }
 

@@ -55,7 +55,10 @@ func (e *Edit) Applied(object *source.Object) (*source.Object, error) {
 		return nil, err
 	}
 	edited := &source.Object{}
-	return edited, json.Unmarshal(encoded, edited)
+	if err = json.Unmarshal(encoded, edited); len(e.Spec) > 0 {
+		edited.Generation++
+	}
+	return edited, err
 }
 
 // WithInPlace returns an edit that also sets inPlace in the config annotation, or with nil removes it.

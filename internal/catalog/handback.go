@@ -2,8 +2,10 @@ package catalog
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/catalogpod/catalogpod/internal/names"
 	"github.com/catalogpod/catalogpod/internal/rollout"
@@ -28,7 +30,9 @@ const (
 
 func (d *Desired) handBack() {
 	if d.s.Source.Kind == source.KindAddress {
-		d.leaveToAddress()
+		if d.hasServed() || d.s.hasAnythingOfOurs() { // or else only our conditions are to go
+			d.leaveToAddress()
+		}
 		return
 	}
 	if d.s.Source.Kind == "" && !d.s.Config.Stopped { // OLM will make no pod for it either
@@ -52,9 +56,8 @@ func (d *Desired) handBack() {
 	case HandBackMoveService:
 		d.returnService()
 	case HandBackDeletePods:
-		d.deletePods(d.s.Pods)
+		d.deletePods(slices.Concat(d.s.Pods, d.s.orphanedPods()))
 	default:
-		d.deletePods(d.s.orphanedPods())
 		d.removeWhatOLMDoesNotUse()
 	}
 }
@@ -69,7 +72,7 @@ func (d *Desired) handBackStep() HandBackStep {
 		return HandBackAwaitPod
 	case service != nil && returnedService(s.Source).Mutated(service) != nil:
 		return HandBackMoveService
-	case slices.ContainsFunc(s.Pods, answers):
+	case slices.ContainsFunc(slices.Concat(s.Pods, s.orphanedPods()), answers):
 		return HandBackDeletePods
 	default:
 		return HandBackCleanUp
@@ -79,8 +82,7 @@ func (d *Desired) handBackStep() HandBackStep {
 // awaitsOLMPod is true while OLM's pod is not Ready, and there is something to lose by not waiting.
 func (d *Desired) awaitsOLMPod() bool {
 	s := d.s
-	// Under Recreate, OLM's pod may have no room beside ours.
-	if !s.selectsOurs() || slices.ContainsFunc(s.OLMPods, ServesForOLM) || recreates(s.Source, s.Service()) || s.Config.Overdue {
+	if !s.selectsOurs() || d.olmIsReady() || s.makesRoomForOLM() || s.Config.Overdue {
 		return false
 	}
 	stuck := func(pod *corev1.Pod) bool { return !isFinished(pod) && ProblemOf(pod) != nil }
@@ -88,10 +90,39 @@ func (d *Desired) awaitsOLMPod() bool {
 	return comingBack || slices.ContainsFunc(s.Pods, servesForUs)
 }
 
+// olmReactionTime is how long after an edit OLM may yet delete the pod that it has.
+const olmReactionTime = 5 * time.Second
+
+func (d *Desired) olmIsReady() bool {
+	edited := d.s.editedAt()
+	return slices.ContainsFunc(d.s.OLMPods, func(pod *corev1.Pod) bool {
+		mayGo := d.s.InPlaceMark() != "" && pod.CreationTimestamp.Time.Before(edited) && d.before(edited.Add(olmReactionTime))
+		return ServesForOLM(pod) && !mayGo
+	})
+}
+
+func (s *Snapshot) editedAt() time.Time {
+	ready := meta.FindStatusCondition(s.Stored.Conditions, v1alpha1.ConditionReady)
+	if ready != nil && ready.ObservedGeneration != s.Source.Generation && s.editedTo != s.Source.Generation {
+		return s.Now
+	}
+	return s.EditedAt
+}
+
+// makesRoomForOLM has our pod go first under Recreate. Where OLM has had a
+// pod beside ours, or may not be there at all, that takes a sign of no room.
+func (s *Snapshot) makesRoomForOLM() bool {
+	crowded := func(pod *corev1.Pod) bool { problem := ProblemOf(pod); return problem != nil && problem.Crowded }
+	noRoom := s.olmPodRefused() || slices.ContainsFunc(running(s.OLMPods), crowded)
+	return recreates(s.Source, s.Service()) && (noRoom || s.InPlaceMark() == "" && !s.Config.Stopped)
+}
+
 // passOnSecrets puts spec.secrets where OLM's pod takes them from. OLM does that only for a ServiceAccount that it creates.
+// New ones make OLM replace its pod, which must not be the one that serves.
 func (d *Desired) passOnSecrets() {
 	account := olmServiceAccount(d.s.Source)
-	if d.s.Source.Kind == source.KindImage && d.s.Owned(account) != nil {
+	olmServes := !d.s.selectsOurs() && slices.ContainsFunc(d.s.OLMPods, ServesForOLM)
+	if d.s.Source.Kind == source.KindImage && d.s.Owned(account) != nil && !olmServes {
 		d.ensure(account)
 	}
 }

@@ -59,10 +59,7 @@ func (d *Desired) serveInPlace() {
 	}
 	d.InPlace = d.inPlaceStep()
 	d.pointService()
-	// New secrets make OLM replace its pod, which must not be the one that serves.
-	if d.s.selectsOurs() || !slices.ContainsFunc(d.s.OLMPods, ServesForOLM) {
-		d.passOnSecrets()
-	}
+	d.passOnSecrets()
 	d.rollOut()
 	if d.InPlace == InPlaceDeletePods && d.Plan.Serving {
 		d.deletePods(d.s.retiring())

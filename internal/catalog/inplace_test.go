@@ -9,6 +9,7 @@ import (
 
 	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/catalogpod/catalogpod/internal/testutil"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
@@ -279,4 +280,76 @@ func TestInPlaceEditsKeepTheRestOfTheAnnotation(t *testing.T) {
 			t.Errorf("%q: got %q, want %q", c.before, got, c.want)
 		}
 	}
+}
+
+func TestOLMsOwnPollsDoNotPutOffOurs(t *testing.T) {
+	w, polls := inPlace(t, "updateStrategy: {registryPoll: {interval: 15s}}"), 0
+	for second := range 240 {
+		if w.advance(time.Second); second%20 == 0 {
+			w.Stored.LatestImageRegistryPoll = &metav1.Time{Time: w.Now}
+		}
+		if w.reconcile(); Desire(w.Snapshot).Poll != nil {
+			w.Poll.Answered(true, w.Now)
+			polls++
+		}
+	}
+	if polls != 10 {
+		t.Errorf("%d polls in 4 minutes, want one every 24 s", polls)
+	}
+}
+
+func TestAnEditThatAlsoOptsOutWaitsForOLMToSeeIt(t *testing.T) {
+	w := inPlace(t, "")
+	w.advance(time.Hour)
+	w.edit("grpcPodConfig: {nodeSelector: {disk: tape}}")
+	w.optIn(false)
+	w.expect("patch Service", "HandingBack serving=true")
+	w.expectWake(olmReactionTime)
+	if w.expect("", "HandingBack serving=true"); !w.selectsOurs() {
+		t.Error("the Service selects a pod that OLM is about to delete")
+	}
+	w.advance(time.Millisecond)
+	if w.expect("patch Service", "HandingBack serving=true"); w.selectsOurs() {
+		t.Error("the Service stays, though OLM has kept its pod")
+	}
+}
+
+func TestUnderRecreateOurPodGoesFirstOnlyForRoom(t *testing.T) {
+	const recreate = "strategy: Recreate"
+	for name, w := range map[string]*world{
+		"in place":           inPlace(t, "", v1alpha1.AnnotationConfig, recreate),
+		"with no controller": serving(t, ModeAll, "", v1alpha1.AnnotationConfig, recreate),
+	} {
+		w.Config.Stopped, w.Config.Mode, w.OLMPods = name != "in place", ModeDelegated, nil
+		if w.optIn(false); Desire(w.Snapshot).HandBack != HandBackAwaitPod {
+			t.Errorf("%s: it does not wait", name)
+		}
+		if w.Stored.Reason = olm.CatalogSourceRegistryServerError; Desire(w.Snapshot).HandBack != HandBackMoveService {
+			t.Errorf("%s: it makes no room", name)
+		}
+	}
+}
+
+func TestAnInvalidAnnotationOutlastsARemadeService(t *testing.T) {
+	w := inPlace(t, "")
+	w.edit("", v1alpha1.AnnotationConfig, "replicas: 9")
+	w.delete(w.Service(), nil)
+	w.expect("", "InvalidSpec serving=false")
+	w.create(w.service(serviceState{BesideOLM: true}).New(w.Source, "cat"))
+	w.expect("patch Service", "InvalidSpec serving=true")
+}
+
+func TestASourceThatWeNeverServedLosesOnlyOurConditions(t *testing.T) {
+	w := servedByOLM(t, "")
+	w.Service().Labels[labelOLMServiceHash] = "6b8d7f5c49"
+	w.reconcile()
+	w.edit("secrets: [pull]")
+	w.optIn(false)
+	w.expect("", "none")
+
+	const address = "image: null, address: 'elsewhere:50051'"
+	w.edit(address, v1alpha1.AnnotationConfig, "inPlace: true")
+	w.expect("", "ExternalAddress serving=true")
+	w.edit(address)
+	w.expect("", "none")
 }

@@ -16,13 +16,25 @@ import (
 const labelReadsConfigMap = v1alpha1.KeyPrefix + "reads-configmap"
 
 // NetworkPolicy lets calls in to all of the source's pods, replacements and checks too, and nothing out.
+// One that is taken back from an earlier source of this name goes on selecting that one's pods.
 func NetworkPolicy(src *source.Source) Resource {
-	return networkPolicy(src, "-catalogpod", networkingv1.NetworkPolicySpec{
+	resource := networkPolicy(src, "-catalogpod", networkingv1.NetworkPolicySpec{
 		PodSelector: metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.LabelOwner: string(src.UID)}},
 		Ingress: []networkingv1.NetworkPolicyIngressRule{
 			{Ports: []networkingv1.NetworkPolicyPort{port(corev1.ProtocolTCP, render.Port)}},
 		},
 	})
+	mutate := resource.mutate
+	resource.mutate = func(object Object) {
+		policy := object.(*networkingv1.NetworkPolicy)
+		former := formerOwners(src, policy)
+		if mutate(policy); len(former) > 0 {
+			policy.Spec.PodSelector = metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+				{Key: v1alpha1.LabelOwner, Operator: metav1.LabelSelectorOpIn, Values: append(former, string(src.UID))},
+			}}
+		}
+	}
+	return resource
 }
 
 // egressPolicy lets the ConfigMap server out. It is a policy of its own so that, while

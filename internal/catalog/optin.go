@@ -23,7 +23,8 @@ func (s *Snapshot) OptedIn() bool {
 	if !s.Config.inPlaceApplies(s.Source) {
 		return false
 	}
-	asked, was := ptr.Deref(s.Source.Config.InPlace, s.PoliciesOptIn()), s.ServedInPlace()
+	asked := ptr.Deref(s.Source.Config.InPlace, s.PoliciesOptIn())
+	was := s.ServedInPlace() || s.Moves.wasReady // through a remade Service
 	if asked == was || s.InvalidOptIn() != "" {
 		return was
 	}

@@ -24,6 +24,8 @@ type Poll struct {
 	Begun bool
 	// Failure is the outcome of the last poll, and empty for a success.
 	Failure *string
+	// ours is when we last began a poll in place. Below our floor OLM polls too, and writes the same field.
+	ours time.Time
 }
 
 // Tried ends a poll, as far as the schedule goes.
@@ -35,7 +37,10 @@ func (p *Poll) Tried(now time.Time) {
 }
 
 // Begin records a poll's time before its outcome.
-func (p *Poll) Begin(now time.Time) { p.At, p.Begun = now.Truncate(time.Second), true }
+func (p *Poll) Begin(now time.Time) {
+	p.At, p.Begun = now.Truncate(time.Second), true
+	p.ours = p.At
+}
 
 // Answered takes a registry's answer. Only a clear "unchanged" spares a check pod.
 func (p *Poll) Answered(unchanged bool, now time.Time) {
@@ -62,7 +67,7 @@ func (d *Desired) schedulePoll() {
 	}
 	next := pollDue(d.s.Source.UID, d.s.lastPoll(), interval)
 	if inPlace {
-		next = d.s.lastPoll().Add(interval / 5 * 4)
+		next = d.ourLastPoll().Add(interval / 5 * 4)
 	}
 	due := !d.before(next)
 	d.PollBegins = due && inPlace
@@ -77,6 +82,18 @@ func (d *Desired) schedulePoll() {
 		if pod.Serving() {
 			d.Poll.Running = append(d.Poll.Running, pod.Image)
 		}
+	}
+}
+
+// ourLastPoll is zero unless the polls are ours, in place.
+func (d *Desired) ourLastPoll() time.Time {
+	switch ours, last := d.s.Poll.ours, d.s.lastPoll(); {
+	case d.Role != RoleInPlace || !d.s.selectsOurs() || d.s.Source.PollInterval == 0:
+		return time.Time{}
+	case !ours.IsZero() && ours.Before(last):
+		return ours
+	default:
+		return last
 	}
 }
 

@@ -31,7 +31,7 @@ type Snapshot struct {
 	Objects []Object
 	// Pods are those that we made, and OLMPods those that OLM did.
 	Pods, OLMPods []*corev1.Pod
-	// Strays are the pods that have the Service's label, and belong to no source.
+	// Strays are the pods that belong to no source, and have the Service's label or that of one of FormerOwners.
 	Strays []*corev1.Pod
 	// Nodes holds those that our pods run on or keep off, and all that are lost or draining.
 	Nodes map[string]*corev1.Node
@@ -57,7 +57,10 @@ type Memory struct {
 	Poll          Poll
 	// TierMissingSince is when the source began to wait for its tier's PriorityClass, or zero.
 	TierMissingSince time.Time
-	Moves            Moves
+	// EditedAt is when the source was first seen at its generation, or zero.
+	EditedAt time.Time
+	editedTo int64
+	Moves    Moves
 }
 
 // NewSnapshot returns a snapshot that holds the source alone, for a loader to fill.
@@ -97,6 +100,8 @@ func (s *Snapshot) Put(object Object) {
 		s.Objects = replace(s.Objects, object)
 	case slices.ContainsFunc(s.Strays, func(stray *corev1.Pod) bool { return stray.UID == pod.UID }):
 		s.Strays = replace(s.Strays, pod)
+	case isOrphan(s.Source, pod) && slices.Contains(s.FormerOwners(), pod.Labels[v1alpha1.LabelOwner]):
+		s.Strays = append(s.Strays, pod)
 	case !IsOwned(s.Source, pod):
 	case MadeByUs(pod):
 		s.Pods = replace(s.Pods, pod)

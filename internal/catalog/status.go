@@ -46,7 +46,7 @@ func Status(s *Snapshot, d *Desired, failure *Failure) *Report {
 			strings.Join(s.Source.Finalizers, ", "))
 	case d.Role == RoleUninstalled:
 		report = reportOf(v1alpha1.ReasonUninstalled, "catalogpod has been uninstalled, so nothing replaces this source's pods or "+
-			"keeps its status. Install it again, or run `catalogpod release "+s.Source.Name+" -n "+s.Source.Namespace+"`")
+			"keeps its status. Install it again or, where OLM runs, run `catalogpod release "+s.Source.Name+" -n "+s.Source.Namespace+"`")
 	case d.Role == RoleDeclined:
 		report = s.declinedReport()
 	case d.Role == RoleContested:

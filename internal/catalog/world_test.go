@@ -116,8 +116,10 @@ func (w *world) reconcile() string {
 	if d.PollBegins {
 		w.Poll.Begin(w.Now)
 	}
-	w.Memory = Desire(w.Snapshot).Memory()
+	memory := Desire(w.Snapshot).Memory()
 	w.report(nil)
+	memory.Poll.At, memory.Poll.Failure = w.Poll.At, w.Poll.Failure
+	w.Memory = memory
 	return strings.Join(wrote, ", ")
 }
 
@@ -144,7 +146,7 @@ func (w *world) report(failure *Failure) string {
 		return "unchanged"
 	}
 	if fields := report.Fields(w.Snapshot); fields != nil {
-		w.Stored, w.Poll = fields, Poll{NeedsPod: w.Poll.NeedsPod, Begun: w.Poll.Begun}
+		w.Stored, w.Poll.At, w.Poll.Failure = fields, time.Time{}, nil
 	}
 	if broken := testutil.CheckStatus(w.Source.Generation, w.Stored); len(broken) > 0 {
 		w.t.Errorf("the status breaks the rules: %q", broken)

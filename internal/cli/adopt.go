@@ -82,7 +82,7 @@ func (a *adoption) rewrite(cmd *cobra.Command, paths []string, namespace string,
 // editOf takes the source as it is written: a snapshot leaves out what is OLM's.
 func (a *adoption) editOf(src *source.Source, snapshot *catalog.Snapshot, kubernetes *kubeversion.Version) (*catalog.Edit, error) {
 	if a.inPlace {
-		return catalog.AdoptInPlace(src, snapshot.ServiceOrNext(kubernetes), kubernetes, snapshot.PoliciesOptIn())
+		return catalog.AdoptInPlace(src, snapshot.ServiceOrNext(kubernetes), kubernetes, snapshot.PoliciesOptIn() && !snapshot.AssumedOptIn)
 	}
 	return catalog.Adopt(src, snapshot.ServiceOrNext(kubernetes))
 }

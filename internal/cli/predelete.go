@@ -53,10 +53,6 @@ func preDeleteCommand() *cobra.Command {
 		if err := s.stopController(ctx, client.ObjectKey{Namespace: kube.controllerNamespace, Name: *deployment}, deadline); err != nil {
 			return fmt.Errorf("stopping the controller: %w", err)
 		}
-		if apierrors.IsNotFound(s.ConfigErr) {
-			s.out.linef("No controller has run in namespace %s, so there is nothing to hand back.", kube.controllerNamespace)
-			return nil
-		}
 		return s.handBackAll(ctx, deadline)
 	}
 	return cmd
@@ -100,10 +96,14 @@ func (s *session) handBackAll(ctx context.Context, deadline time.Time) error {
 	if sources, err = s.stepUntil(ctx, stopped, sources, deadline); len(sources) == 0 || ctx.Err() != nil {
 		return errors.Join(err, ctx.Err())
 	}
-	s.err.warn("out of time for OLM's pods: the Services of " + plural(len(sources), "source") + " go back to OLM regardless")
+	s.err.warn("out of time with " + plural(len(sources), "source") + " left, whose Services go back to OLM regardless")
 	stopped.Overdue(sources)
-	if sources, err = s.stepUntil(ctx, stopped, sources, time.Now().Add(overdueTimeout)); err != nil {
-		return fmt.Errorf("%s may need `catalogpod release`: %w", plural(len(sources), "source"), err)
+	sources, err = s.stepUntil(ctx, stopped, sources, time.Now().Add(overdueTimeout))
+	for _, object := range sources {
+		s.err.warn(client.ObjectKeyFromObject(&object).String() + " is not finished: see its status, and run `catalogpod release`")
+	}
+	if slices.ContainsFunc(sources, func(object source.Object) bool { return !stopped.Restored(&object) }) {
+		return errors.Join(errors.New("not every Service is back with OLM. `helm uninstall --no-hooks` goes on regardless"), err)
 	}
 	return nil
 }
@@ -117,7 +117,8 @@ func (s *session) watchedSources(ctx context.Context) (sources []source.Object, 
 		var list source.ObjectList
 		err := s.List(ctx, &list, client.InNamespace(namespace))
 		switch {
-		case apierrors.IsForbidden(err) && namespace != metav1.NamespaceAll: // its Role goes with it
+		// A namespace's Role goes with it, and a controller that has never run may have had only some.
+		case apierrors.IsForbidden(err) && (namespace != metav1.NamespaceAll || apierrors.IsNotFound(s.ConfigErr)):
 			s.err.warn(err.Error())
 		case err != nil && !meta.IsNoMatchError(err):
 			return nil, err

@@ -61,6 +61,7 @@ func (r *release) edit(ctx context.Context, s *session, object *source.Object) (
 	if err != nil {
 		return nil, err
 	}
+	after.Config = before.Config // where it is a guess, the stored source is the better evidence
 	return after.OptOut(edit)
 }
 
@@ -70,8 +71,21 @@ func (r *release) begin(ctx context.Context, s *session, key client.ObjectKey) e
 	if err == nil || servesAll(s) {
 		return nil
 	}
+	src, readErr := s.View().Read(ctx, key)
+	if readErr != nil {
+		return readErr
+	}
+	if !olmIsThere(s, src) {
+		s.err.warn(err.Error() + ". Nor is there a sign of OLM, so nothing is handed back: install one of the two")
+		return nil
+	}
 	s.err.warn(err.Error() + ". This command hands back in its place, for as long as it waits")
 	return r.step(ctx, s, key)
+}
+
+// olmIsThere goes by the controller's mode or, where that is not known, by OLM's API or its pod.
+func olmIsThere(s *session, src *inspect.Source) bool {
+	return s.Config.Mode == catalog.ModeDelegated || s.ConfigErr != nil && len(src.OLMPods) > 0
 }
 
 // step leaves an error that may pass to the next one.
@@ -105,6 +119,8 @@ func (r *release) handedBack(ctx context.Context, s *session) goal {
 			dueSince = time.Now()
 		}
 		switch {
+		case src.Desired.Role == catalog.RoleHandBack && !olmIsThere(s, src):
+			return false, nil
 		case src.Desired.Role == catalog.RoleHandBack:
 			alone = alone || s.CheckController(ctx, src.Source.Namespace) != nil
 			if !alone && time.Since(dueSince) < controllerTimeout {

@@ -110,7 +110,7 @@ func loadObject(ctx context.Context, reader client.Reader, s *catalog.Snapshot, 
 
 func (l *Loader) loadPods(ctx context.Context, s *catalog.Snapshot) error {
 	if l.Cache == nil {
-		return listPods(ctx, l.API, s, ourPods(s.Source), olmPods(s.Source), olmPollPods(s.Source))
+		return listPods(ctx, l.API, s, append(podsMadeByUs(s), olmPods(s.Source), olmPollPods(s.Source))...)
 	}
 	var strays corev1.PodList
 	err := l.Cache.List(ctx, &strays, client.InNamespace(s.Source.Namespace),
@@ -121,8 +121,11 @@ func (l *Loader) loadPods(ctx context.Context, s *catalog.Snapshot) error {
 	return errors.Join(err, listPods(ctx, l.Cache, s, client.MatchingFields{indexOwner: s.Source.Name}))
 }
 
-func ourPods(src *source.Source) client.ListOption {
-	return client.MatchingLabels{v1alpha1.LabelOwner: string(src.UID)}
+func podsMadeByUs(s *catalog.Snapshot) (selections []client.ListOption) {
+	for _, uid := range append(s.FormerOwners(), string(s.Source.UID)) {
+		selections = append(selections, client.MatchingLabels{v1alpha1.LabelOwner: uid})
+	}
+	return selections
 }
 
 func olmPods(src *source.Source) client.ListOption {
@@ -148,7 +151,7 @@ func listPods(ctx context.Context, reader client.Reader, s *catalog.Snapshot, se
 
 // ListLive replaces a snapshot's cached pods with the API server's.
 func (l *Loader) ListLive(ctx context.Context, s *catalog.Snapshot) error {
-	live, selections := *s, []client.ListOption{ourPods(s.Source)}
+	live, selections := *s, podsMadeByUs(s)
 	// The list cannot find a pod that has lost this label. Putting that back fails if the cache is behind.
 	live.Pods = slices.DeleteFunc(slices.Clone(s.Pods), func(pod *corev1.Pod) bool {
 		return pod.Labels[v1alpha1.LabelOwner] == string(s.Source.UID)
@@ -158,11 +161,11 @@ func (l *Loader) ListLive(ctx context.Context, s *catalog.Snapshot) error {
 		live.OLMPods, selections = nil, append(selections, olmPods(s.Source), olmPollPods(s.Source))
 	}
 	err := listPods(ctx, l.API, &live, selections...)
-	if err == nil && (besideOLM || s.HasOrphans()) {
+	if err == nil && (besideOLM || live.HasOrphans()) {
 		err = l.checkGeneration(ctx, s.Source) // an edit that the cache has not seen may be what brought OLM's pod, or made the orphans
 	}
 	if err == nil {
-		s.Pods, s.OLMPods = live.Pods, live.OLMPods
+		s.Pods, s.OLMPods, s.Strays = live.Pods, live.OLMPods, live.Strays
 		err = l.loadNodes(ctx, s)
 	}
 	s.Incomplete = s.Incomplete || err != nil

@@ -44,13 +44,29 @@ func (s *Stopped) Step(ctx context.Context, key client.ObjectKey) (v1alpha1.Reas
 	return "", err
 }
 
-// Overdue has later steps wait no longer for OLM's pods, and warns of that on these sources.
+// Overdue has later steps wait no longer for OLM's pods, and warns of that on those of these sources that were waiting.
 func (s *Stopped) Overdue(waiting []source.Object) {
 	s.r.loader.Config.Overdue = true
 	for i := range waiting {
+		if s.stepOf(&waiting[i]) != catalog.HandBackAwaitPod {
+			continue
+		}
 		s.r.events.Eventf(&waiting[i], nil, corev1.EventTypeWarning, string(v1alpha1.ReasonHandingBack), "Serve",
 			"catalogpod is being uninstalled, and can wait no longer for OLM's pod: the catalog is down until that is Ready")
 	}
+}
+
+// Restored says whether the source's hand-back is past the step that restores OLM's selector.
+func (s *Stopped) Restored(object *source.Object) bool {
+	step := s.stepOf(object)
+	return step == catalog.HandBackDeletePods || step == catalog.HandBackCleanUp
+}
+
+func (s *Stopped) stepOf(object *source.Object) catalog.HandBackStep {
+	if last := s.r.summaries.get(client.ObjectKeyFromObject(object)); last != nil {
+		return last.HandBack
+	}
+	return ""
 }
 
 // directEvents sends each event at once, since the process is about to end. As with any recorder, one may be lost.

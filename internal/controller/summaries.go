@@ -20,6 +20,8 @@ type summary struct {
 	Serving, Ready, Stalled bool
 	// LeftToOLM is true if OLM runs its pods.
 	LeftToOLM bool
+	// HandBack is the step that a hand-back has yet to take.
+	HandBack catalog.HandBackStep
 	// Policies are those that selected the source, as they were then.
 	Policies []policyVersion
 	// PriorityClasses are those that the source uses, or would fall back on.
@@ -30,6 +32,7 @@ func summarize(s *catalog.Snapshot, desired *catalog.Desired, report *catalog.Re
 	result := &summary{
 		Reason: report.Reason, Serving: report.Serving, Ready: report.Ready(), Stalled: report.Stalled(),
 		PriorityClasses: desired.PriorityClasses(), LeftToOLM: report.Reason == "" && s.Source.Kind != source.KindAddress,
+		HandBack: desired.HandBack,
 	}
 	for _, policy := range s.SelectingPolicies() {
 		result.Policies = append(result.Policies, versionOf(policy))

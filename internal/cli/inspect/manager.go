@@ -1,8 +1,6 @@
 package inspect
 
 import (
-	"k8s.io/apimachinery/pkg/api/meta"
-
 	"github.com/catalogpod/catalogpod/internal/catalog"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/source"
@@ -63,7 +61,7 @@ func (s *Source) guessConfig() {
 	if ready == nil || !catalog.HasConditions(s.Stored.Conditions) {
 		return
 	}
-	besideOLM := s.InPlaceMark() != "" || config.Mode == catalog.ModeDelegated && len(s.OLMPods) > 0
+	besideOLM := s.InPlaceMark() != "" || config.Mode == catalog.ModeDelegated && (len(s.OLMPods) > 0 || s.Source.Delegated)
 	if config.Mode = catalog.ModeAll; besideOLM || ready.Reason == string(v1alpha1.ReasonHandingBack) {
 		config.Mode = catalog.ModeDelegated
 	}
@@ -72,7 +70,7 @@ func (s *Source) guessConfig() {
 
 // guessOptIn does the same for policies that were not read.
 func (s *Source) guessOptIn() {
-	ready := meta.FindStatusCondition(s.Stored.Conditions, v1alpha1.ConditionReady)
-	s.AssumedOptIn = s.ServedInPlace() || ready != nil && catalog.HasConditions(s.Stored.Conditions) &&
+	ready := s.ready()
+	s.AssumedOptIn = s.ServedInPlace() || !s.Source.Delegated && ready != nil && catalog.HasConditions(s.Stored.Conditions) &&
 		ready.ObservedGeneration == s.Source.Generation && ready.Reason != string(v1alpha1.ReasonHandingBack)
 }
