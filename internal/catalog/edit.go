@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	yamlv3 "go.yaml.in/yaml/v3"
@@ -97,6 +98,9 @@ func (e *Edit) WithInPlace(src *source.Source, inPlace *bool) (*Edit, error) {
 	encoder := yamlv3.NewEncoder(&text)
 	encoder.SetIndent(2)
 	err = encoder.Encode(&document)
-	e.Annotations[v1alpha1.AnnotationConfig] = new(string(bytes.TrimSuffix(text.Bytes(), []byte("\n"))))
+	if !strings.HasSuffix(src.Annotations[v1alpha1.AnnotationConfig], "\n") {
+		text.Truncate(len(strings.TrimSuffix(text.String(), "\n")))
+	}
+	e.Annotations[v1alpha1.AnnotationConfig] = new(text.String())
 	return e, err
 }

@@ -263,7 +263,7 @@ func TestInPlaceEditsKeepTheRestOfTheAnnotation(t *testing.T) {
 		want    string
 	}{
 		{"", new(true), "inPlace: true"},
-		{"replicas: 2 # for drains\n", new(true), "replicas: 2 # for drains\ninPlace: true"},
+		{"replicas: 2 # for drains\n", new(true), "replicas: 2 # for drains\ninPlace: true\n"},
 		{"{inPlace: true, replicas: 2}", new(false), "{replicas: 2, inPlace: false}"},
 		{"inPlace: true\nreplicas: 2", nil, "replicas: 2"},
 		{"inPlace: true", nil, "removed"},

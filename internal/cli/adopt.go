@@ -57,6 +57,9 @@ func (a *adoption) rewrite(cmd *cobra.Command, paths []string, namespace string,
 		if src.Namespace == "" && src.Kind == source.KindImage && !src.Delegated && !a.inPlace {
 			return written.From.Errorf("metadata", "spec.address must name the source's namespace: set metadata.namespace, or give -n")
 		}
+		if a.inPlace && src.Delegated { // an image updater's comment would land on the wrong line
+			return written.From.Errorf("spec", "%s is adopted: move its image back to spec.image, and remove spec.address", src.Name)
+		}
 		switch edit, err := a.editOf(src, snapshot, kubernetes); {
 		case errors.Is(err, catalog.ErrNotApplicable):
 			warn(written.From.Errorf("", "%s is left as it is: %s", src.Name, err).Error())

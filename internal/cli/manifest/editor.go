@@ -96,7 +96,7 @@ var flowValue = regexp.MustCompile(`^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|\{\s*\}
 // end is where an entry with a scalar or empty value ends.
 func (e *editor) end(mapping, key, value *yamlv3.Node) int {
 	if !isFlow(mapping) {
-		return e.blockEnd(key, false)
+		return e.blockEnd(key, value.Style&(yamlv3.LiteralStyle|yamlv3.FoldedStyle) != 0) // where a # starts no comment
 	}
 	start := e.start(value)
 	return start + len(flowValue.FindString(e.text[start:]))

@@ -142,6 +142,9 @@ func (e *editor) edit(mapping *yamlv3.Node, changes map[string]*string, added []
 	}
 }
 
+// marshalIndent is what the YAML library puts before each line of a text block.
+const marshalIndent = "    "
+
 // format writes a setting for a mapping, without the indent of its first line.
 func (e *editor) format(mapping *yamlv3.Node, s setting, column int) string {
 	first := mapping.Content[0]
@@ -165,7 +168,11 @@ func (e *editor) format(mapping *yamlv3.Node, s setting, column int) string {
 	default:
 		value, _ := yamlv3.Marshal(s.value) // a string always encodes
 		value, _ = text.EscapeYAML(value)   // and reads back
-		line := strings.TrimSpace(s.key + ": " + strings.TrimSpace(string(value)) + " " + s.comment)
+		head, block, _ := strings.Cut(strings.TrimSpace(string(value)), "\n")
+		line := strings.TrimSpace(s.key + ": " + head + " " + s.comment)
+		for blockLine := range strings.Lines(block) {
+			line += strings.TrimRight(margin+strings.TrimPrefix(strings.TrimSuffix(blockLine, "\n"), marshalIndent), " ")
+		}
 		return strings.Join(append(slices.Clone(s.above), line), "\n"+strings.Repeat(" ", column-1))
 	}
 }

@@ -1,6 +1,7 @@
 package manifest_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -134,4 +135,16 @@ func FuzzRewrite(f *testing.F) {
 			t.Errorf("%q became %q, then %q (%v)", text, once, twice, err)
 		}
 	})
+}
+
+func TestRewriteReplacesATextBlock(t *testing.T) {
+	const around = "metadata:\n  annotations:\n    c: %s\n  name: c\nspec:\n  image: r:1\n"
+	for before, c := range map[string]struct{ value, after string }{
+		"|\n      # first\n      a: b\n      # last": {"a: b\n\nc:\n  d: e\n", "|\n      a: b\n\n      c:\n        d: e"},
+		"'a: b' # why": {"a: b\nc: d", "|- # why\n      a: b\n      c: d"},
+	} {
+		file := manifest.Parse("f", fmt.Appendf(nil, around, before))
+		changes := map[*manifest.Object]manifest.Change{file.Objects[0]: {Annotations: map[string]*string{"c": &c.value}}}
+		NewWithT(t).Expect(file.Rewrite(changes, nil)).To(Equal(fmt.Sprintf(around, c.after)))
+	}
 }
