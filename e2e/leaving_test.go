@@ -61,7 +61,8 @@ var _ = Describe("Leaving", Simulated, func() {
 
 	It("a source of which nothing serves is handed back at once", func() {
 		start()
-		source := ns.CreateSource("cat", adoptedAt(ownServiceAddress(ns, "cat")), WithAnnotation(v1alpha1.AnnotationImage, MissingImage()))
+		source := ns.CreateSource("cat", adoptedAt(ownServiceAddress(ns, "cat")),
+			WithAnnotation(v1alpha1.AnnotationImage, MissingImage()))
 		Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonImagePullBackOff))
 		Expect(ns.CLI("release", "--all")).To(ExitWith(0, "the source is OLM's"))
 		Expect(source.Status().Conditions).To(BeEmpty())

@@ -85,7 +85,8 @@ func (e *Edit) WithInPlace(src *source.Source, inPlace *bool) (*Edit, error) {
 	}
 	if inPlace != nil {
 		config.Content = append(config.Content,
-			&yamlv3.Node{Kind: yamlv3.ScalarNode, Value: "inPlace"}, &yamlv3.Node{Kind: yamlv3.ScalarNode, Value: strconv.FormatBool(*inPlace)})
+			&yamlv3.Node{Kind: yamlv3.ScalarNode, Value: "inPlace"},
+			&yamlv3.Node{Kind: yamlv3.ScalarNode, Value: strconv.FormatBool(*inPlace)})
 	}
 
 	if e == nil {

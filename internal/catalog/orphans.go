@@ -65,7 +65,8 @@ func (s *Snapshot) FormerOwners() []string {
 
 // HasOrphans says whether there is anything to take back, or to delete once it is replaced.
 func (s *Snapshot) HasOrphans() bool {
-	return len(s.orphanedPods()) > 0 || slices.ContainsFunc(s.Objects, func(object Object) bool { return isOrphan(s.Source, object) })
+	return len(s.orphanedPods()) > 0 ||
+		slices.ContainsFunc(s.Objects, func(object Object) bool { return isOrphan(s.Source, object) })
 }
 
 func (s *Snapshot) orphanedPods() []*corev1.Pod {

@@ -79,7 +79,9 @@ func (s *Snapshot) hasNoImageForOLM() bool {
 // olmHasMadeAPod notices that OLM's catalog operator runs after all: it has made a pod since
 // our NetworkPolicy. Two controllers would delete each other's pods for ever.
 func (s *Snapshot) olmHasMadeAPod() bool {
-	return slices.ContainsFunc(running(s.OLMPods), func(pod *corev1.Pod) bool { return s.policyPredates(pod.CreationTimestamp, false) })
+	return slices.ContainsFunc(running(s.OLMPods), func(pod *corev1.Pod) bool {
+		return s.policyPredates(pod.CreationTimestamp, false)
+	})
 }
 
 // wasContested lasts until the NetworkPolicy is deleted, and so through the moments when the other side is quiet.

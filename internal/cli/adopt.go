@@ -83,11 +83,11 @@ func (a *adoption) rewrite(cmd *cobra.Command, paths []string, namespace string,
 }
 
 // editOf takes the source as it is written: a snapshot leaves out what is OLM's.
-func (a *adoption) editOf(src *source.Source, snapshot *catalog.Snapshot, kubernetes *kubeversion.Version) (*catalog.Edit, error) {
+func (a *adoption) editOf(src *source.Source, s *catalog.Snapshot, kubernetes *kubeversion.Version) (*catalog.Edit, error) {
 	if a.inPlace {
-		return catalog.AdoptInPlace(src, snapshot.ServiceOrNext(kubernetes), kubernetes, snapshot.PoliciesOptIn() && !snapshot.AssumedOptIn)
+		return catalog.AdoptInPlace(src, s.ServiceOrNext(kubernetes), kubernetes, s.PoliciesOptIn() && !s.AssumedOptIn)
 	}
-	return catalog.Adopt(src, snapshot.ServiceOrNext(kubernetes))
+	return catalog.Adopt(src, s.ServiceOrNext(kubernetes))
 }
 
 func (a *adoption) edit(ctx context.Context, s *session, object *source.Object) (*catalog.Edit, error) {

@@ -16,7 +16,7 @@ import (
 // fieldManager is the name under which the API server records our edits.
 const fieldManager = "catalogpod-cli"
 
-// patchSource makes an edit, and then gives up the fields that it set: a server-side apply of the source's file must not conflict.
+// patchSource makes an edit, and then gives up the fields that it set, so that a server-side apply does not conflict.
 func (s *session) patchSource(ctx context.Context, object *source.Object, patch []byte) error {
 	if err := s.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch), client.FieldOwner(fieldManager)); err != nil {
 		return err

@@ -50,7 +50,8 @@ func preDeleteCommand() *cobra.Command {
 			return err
 		}
 		ctx, deadline := cmd.Context(), time.Now().Add(*timeout)
-		if err := s.stopController(ctx, client.ObjectKey{Namespace: kube.controllerNamespace, Name: *deployment}, deadline); err != nil {
+		key := client.ObjectKey{Namespace: kube.controllerNamespace, Name: *deployment}
+		if err := s.stopController(ctx, key, deadline); err != nil {
 			return fmt.Errorf("stopping the controller: %w", err)
 		}
 		return s.handBackAll(ctx, deadline)

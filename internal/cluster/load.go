@@ -94,7 +94,7 @@ func (l *Loader) loadNamesakes(ctx context.Context, s *catalog.Snapshot) error {
 
 // loadOldService finds the Service of an OLM that is too old to label it for the cache.
 func (l *Loader) loadOldService(ctx context.Context, s *catalog.Snapshot) error {
-	if l.Cache == nil || s.Service() != nil || s.Source.Kind != source.KindImage || !s.OptedIn() || s.Stored.RegistryServiceStatus == nil {
+	if l.Cache == nil || s.Service() != nil || s.Stored.RegistryServiceStatus == nil || !s.ServesInPlace() {
 		return nil
 	}
 	return loadObject(ctx, l.API, s, names.OLMService(s.Source.Name), &corev1.Service{})

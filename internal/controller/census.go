@@ -80,7 +80,7 @@ func (c *census) status(
 	if c.behind == 0 && problem == nil {
 		report = c.report()
 		if report.Warnings = warnings; c.leftToOLM > 0 {
-			report.Warnings = append(warnings, catalog.LeftToOLM(int(c.leftToOLM)))
+			report.Warnings = append(report.Warnings, catalog.LeftToOLM(int(c.leftToOLM)))
 		}
 	}
 	if report != nil {

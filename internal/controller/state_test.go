@@ -12,9 +12,8 @@ import (
 func TestRetriesBackOffWhileErrorsLast(t *testing.T) {
 	conflict, other := apierrors.NewConflict(corev1.Resource("pods"), "p", errors.New("changed")), errors.New("500")
 	var s state
-	start := time.Unix(1e6, 0)
 	for _, step := range []struct {
-		second    time.Duration
+		second    int64
 		err       error
 		wantAfter time.Duration
 		lasts     bool
@@ -26,7 +25,7 @@ func TestRetriesBackOffWhileErrorsLast(t *testing.T) {
 		{91, nil, time.Hour, false},
 		{92, conflict, minRetryDelay, false},
 	} {
-		now := start.Add(step.second * time.Second)
+		now := time.Unix(1e6+step.second, 0)
 		lasts := s.failure(step.err, now).Lasts(now)
 		result, err := s.requeue(t.Context(), step.err, now.Add(time.Hour), now)
 		if lasts != step.lasts || result.RequeueAfter != step.wantAfter || (err != nil) != errors.Is(step.err, other) {

@@ -26,7 +26,7 @@ func Fix(reason v1alpha1.Reason) string {
 		v1alpha1.ReasonProgressDeadlineExceeded: "Read `kubectl logs POD`. " +
 			"If the catalog only needs longer, raise `startupTimeout`" + inConfig + ".",
 		v1alpha1.ReasonAddressMismatch: "Set spec.address to the address in the message.",
-		v1alpha1.ReasonContested:       "Stop whatever else manages the source, as the message says, or adopt it under --manage=delegated.",
+		v1alpha1.ReasonContested:       "Stop whatever else manages the source, or adopt it under --manage=delegated.",
 		v1alpha1.ReasonOLMTooOld:       "Upgrade OLM, or adopt the source with `catalogpod adopt`.",
 		v1alpha1.ReasonUninstalled:     "Install catalogpod again or, where OLM runs, give the source to it with `catalogpod release`.",
 	}[reason]

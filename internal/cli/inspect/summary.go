@@ -58,7 +58,8 @@ func (c *Cluster) Summarize(ctx context.Context, namespace string, objects []sou
 
 func (s *Source) summary(verdict Verdict) Summary {
 	return Summary{
-		Namespace: s.Source.Namespace, Name: s.Source.Name, Manager: s.Manager(), How: s.How(), Verdict: verdict, Pods: s.PodSummaries(),
+		Namespace: s.Source.Namespace, Name: s.Source.Name, Manager: s.Manager(), How: s.How(),
+		Verdict: verdict, Pods: s.PodSummaries(),
 	}
 }
 

@@ -170,8 +170,8 @@ func (e *editor) format(mapping *yamlv3.Node, s setting, column int) string {
 		value, _ = text.EscapeYAML(value)   // and reads back
 		head, block, _ := strings.Cut(strings.TrimSpace(string(value)), "\n")
 		line := strings.TrimSpace(s.key + ": " + head + " " + s.comment)
-		for blockLine := range strings.Lines(block) {
-			line += strings.TrimRight(margin+strings.TrimPrefix(strings.TrimSuffix(blockLine, "\n"), marshalIndent), " ")
+		if block != "" {
+			line += strings.ReplaceAll("\n"+block, "\n"+marshalIndent, margin)
 		}
 		return strings.Join(append(slices.Clone(s.above), line), "\n"+strings.Repeat(" ", column-1))
 	}
