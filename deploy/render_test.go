@@ -15,6 +15,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -72,7 +73,7 @@ func decode(t *testing.T, manifest []byte) []runtime.Object {
 	t.Helper()
 	g := NewWithT(t)
 	scheme := runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(apiextensionsv1.AddToScheme, appsv1.AddToScheme, corev1.AddToScheme,
+	kinds := runtime.NewSchemeBuilder(apiextensionsv1.AddToScheme, appsv1.AddToScheme, batchv1.AddToScheme, corev1.AddToScheme,
 		networkingv1.AddToScheme, policyv1.AddToScheme, rbacv1.AddToScheme)
 	g.Expect(kinds.AddToScheme(scheme)).To(Succeed())
 	strict := serializer.NewCodecFactory(scheme, serializer.EnableStrict).UniversalDeserializer()
