@@ -30,10 +30,6 @@ spec:
     - jsonPath: .status.stalled
       name: Stalled
       type: integer
-    - jsonPath: .status.leftToOLM
-      name: Left-to-OLM
-      priority: 1
-      type: integer
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Status
       type: string

@@ -11,7 +11,6 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name="Matched",type=integer,JSONPath=`.status.matched`
 // +kubebuilder:printcolumn:name="Up-to-date",type=integer,JSONPath=`.status.upToDate`
 // +kubebuilder:printcolumn:name="Stalled",type=integer,JSONPath=`.status.stalled`
-// +kubebuilder:printcolumn:name="Left-to-OLM",type=integer,JSONPath=`.status.leftToOLM`,priority=1
 // +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type CatalogPodPolicy struct {
