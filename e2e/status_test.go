@@ -11,6 +11,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	. "github.com/catalogpod/catalogpod/e2e/harness"
 	"github.com/catalogpod/catalogpod/internal/testutil"
@@ -80,12 +81,21 @@ var _ = Describe("The status", Simulated, func() {
 		Expect(source.RolledOutPod().UID).To(Equal(pod.UID))
 	})
 
-	It("is not Serving while a deletion in the foreground waits for a finalizer", func() {
+	It("is not Serving while a deletion in the foreground waits for a finalizer", func(ctx SpecContext) {
 		const finalizer = "e2e.catalogpod.dev/keep"
 		ns.StartController()
 		source := ns.CreateReadySource("cat")
 
 		source.DeleteBehindFinalizer(finalizer)
+		Eventually(source.Status).Should(beUnreadyButNotStalled(v1alpha1.ReasonDeleting, finalizer))
+		// Our objects do not block their owner's deletion, so the garbage collector may leave any of them until it is gone.
+		now, all := metav1.DeleteOptions{}, metav1.ListOptions{}
+		Expect([]error{
+			client.IgnoreNotFound(Kube.CoreV1().Services(ns.Name).Delete(ctx, "cat", now)),
+			client.IgnoreNotFound(Kube.CoreV1().ServiceAccounts(ns.Name).Delete(ctx, "cat", now)),
+			Kube.CoreV1().Pods(ns.Name).DeleteCollection(ctx, now, all),
+			Kube.NetworkingV1().NetworkPolicies(ns.Name).DeleteCollection(ctx, now, all),
+		}).To(HaveEach(Succeed()))
 		Eventually(ns.Objects).Should(BeEmpty())
 		Eventually(source.Status).Should(And(haveNoReadyPod(), beUnreadyButNotStalled(v1alpha1.ReasonDeleting, finalizer)))
 		Expect(source.PodsCreated()).To(Equal(1))
