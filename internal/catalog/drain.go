@@ -64,7 +64,7 @@ func (d *Desired) timeDrain() {
 // liftAt is when the drain that is under way will have waited too long, or zero if there is none.
 func (d *Desired) liftAt() time.Time {
 	draining := func(pod *corev1.Pod) bool {
-		return !isFinished(pod) && d.s.nodeState(pod.Spec.NodeName) == NodeDraining
+		return !IsFinished(pod) && d.s.nodeState(pod.Spec.NodeName) == NodeDraining
 	}
 	if !slices.ContainsFunc(running(d.s.Pods), draining) {
 		return time.Time{}

@@ -10,6 +10,7 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	yamlv3 "go.yaml.in/yaml/v3"
+	"k8s.io/utils/ptr"
 
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 	"github.com/catalogpod/catalogpod/pkg/source"
@@ -65,7 +66,7 @@ func (e *Edit) Applied(object *source.Object) (*source.Object, error) {
 // WithInPlace returns an edit that also sets inPlace in the config annotation, or with nil removes it.
 // The annotation's other settings and its comments stay. Both the edit and the result may be nil.
 func (e *Edit) WithInPlace(src *source.Source, inPlace *bool) (*Edit, error) {
-	if was := src.Config.InPlace; was == nil && inPlace == nil || was != nil && inPlace != nil && *was == *inPlace {
+	if ptr.Equal(src.Config.InPlace, inPlace) {
 		return e, nil
 	}
 	var document yamlv3.Node

@@ -85,7 +85,7 @@ func (d *Desired) awaitsOLMPod() bool {
 	if !s.selectsOurs() || d.olmIsReady() || s.makesRoomForOLM() || s.Config.Overdue {
 		return false
 	}
-	stuck := func(pod *corev1.Pod) bool { return !isFinished(pod) && ProblemOf(pod) != nil }
+	stuck := func(pod *corev1.Pod) bool { return !IsFinished(pod) && ProblemOf(pod) != nil }
 	comingBack := s.InPlaceMark() == "" && d.Record != "" && len(s.Pods) > 0 && !slices.ContainsFunc(running(s.Pods), stuck)
 	return comingBack || slices.ContainsFunc(s.Pods, servesForUs)
 }

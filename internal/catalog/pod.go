@@ -41,7 +41,7 @@ func observePod(pod *corev1.Pod, around surroundings) rollout.Pod {
 		UnreadySince: pod.CreationTimestamp.Time,
 		Ready:        IsReady(pod),
 		Check:        pod.Labels[v1alpha1.LabelCheck] != "",
-		Finished:     isFinished(pod),
+		Finished:     IsFinished(pod),
 		Leaving:      condition(pod, corev1.DisruptionTarget).Status == corev1.ConditionTrue,
 		Image:        catalogDigest(pod),
 	}
@@ -110,8 +110,8 @@ func ServesForOLM(pod *corev1.Pod) bool {
 	return IsReady(pod) && pod.DeletionTimestamp == nil && pod.Labels[v1alpha1.LabelOLMSource] != ""
 }
 
-// isFinished says whether the pod has ended for good.
-func isFinished(pod *corev1.Pod) bool {
+// IsFinished says whether the pod has ended for good.
+func IsFinished(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
 }
 

@@ -30,7 +30,7 @@ func ProblemOf(pod *corev1.Pod) *rollout.Problem {
 }
 
 func diagnose(pod *corev1.Pod) (v1alpha1.Reason, string) {
-	if isFinished(pod) {
+	if IsFinished(pod) {
 		return v1alpha1.ReasonPodFailed, "ended as " + quote(string(pod.Status.Phase), pod.Status.Reason, pod.Status.Message)
 	}
 	scheduled := condition(pod, corev1.PodScheduled)

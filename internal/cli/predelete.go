@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/catalogpod/catalogpod/internal/catalog"
 	"github.com/catalogpod/catalogpod/internal/cluster"
 	"github.com/catalogpod/catalogpod/internal/controller"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
@@ -74,9 +75,7 @@ func (s *session) stopController(ctx context.Context, key client.ObjectKey, dead
 	if err != nil {
 		return err
 	}
-	runs := func(pod corev1.Pod) bool {
-		return pod.Status.Phase != corev1.PodFailed && pod.Status.Phase != corev1.PodSucceeded
-	}
+	runs := func(pod corev1.Pod) bool { return !catalog.IsFinished(&pod) }
 	return wait.PollUntilContextCancel(ctx, preDeleteInterval, true, func(ctx context.Context) (bool, error) {
 		var pods corev1.PodList
 		err := s.List(ctx, &pods, client.InNamespace(key.Namespace), client.MatchingLabelsSelector{Selector: selector})
