@@ -996,6 +996,14 @@ spec:
                             x-kubernetes-list-type: atomic
                         type: object
                     type: object
+                  contentPolicy:
+                    description: ContentPolicy is when a source may come to serve
+                      another digest. The default is Latest.
+                    enum:
+                    - Latest
+                    - Pinned
+                    - Verified
+                    type: string
                   imagePullPolicy:
                     description: ImagePullPolicy defaults to IfNotPresent for a digest
                       and Always for a tag.
@@ -1014,6 +1022,15 @@ spec:
                       GOMEMLIMIT.
                     pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[numkMGTPE]|[eE][0-9]{1,2})?$
                     x-kubernetes-int-or-string: true
+                  minReady:
+                    description: MinReady keeps a candidate outside the Service until
+                      it has stayed Ready this long. The default is 0s.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration between 0s and 24h
+                      rule: duration(self) >= duration('0s') && duration(self) <=
+                        duration('24h')
                   nodeSelector:
                     additionalProperties:
                       type: string

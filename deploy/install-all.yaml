@@ -32,6 +32,14 @@ spec:
         - {protocol: TCP, port: 443}
         - {protocol: TCP, port: 6443}
         - {protocol: TCP, port: 8443}
+    # Catalog pods, to check new content.
+    - ports:
+        - {protocol: TCP, port: 50051}
+      to:
+        - namespaceSelector: {}
+          podSelector:
+            matchLabels:
+              olm.managed: "true"
     # DNS. OpenShift's listens on 5353.
     - ports:
         - {protocol: UDP, port: 53}
@@ -1080,6 +1088,14 @@ spec:
                             x-kubernetes-list-type: atomic
                         type: object
                     type: object
+                  contentPolicy:
+                    description: ContentPolicy is when a source may come to serve
+                      another digest. The default is Latest.
+                    enum:
+                    - Latest
+                    - Pinned
+                    - Verified
+                    type: string
                   imagePullPolicy:
                     description: ImagePullPolicy defaults to IfNotPresent for a digest
                       and Always for a tag.
@@ -1098,6 +1114,15 @@ spec:
                       GOMEMLIMIT.
                     pattern: ^[0-9]{1,19}(\.[0-9]{1,9})?([KMGTPE]i|[numkMGTPE]|[eE][0-9]{1,2})?$
                     x-kubernetes-int-or-string: true
+                  minReady:
+                    description: MinReady keeps a candidate outside the Service until
+                      it has stayed Ready this long. The default is 0s.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration between 0s and 24h
+                      rule: duration(self) >= duration('0s') && duration(self) <=
+                        duration('24h')
                   nodeSelector:
                     additionalProperties:
                       type: string
@@ -1709,6 +1734,12 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [apps]
+    resources: [controllerrevisions]
+    verbs: [get, list, watch, create, delete]
+  - apiGroups: [operators.coreos.com]
+    resources: [subscriptions]
+    verbs: [list, watch]
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create, patch]

@@ -68,7 +68,7 @@ var _ = Describe("Availability", Simulated, func() {
 		instants := ns.RecordInstants()
 		source.SetImage(Image("v2"))
 		pods = source.RolledOutPods(3)
-		Expect(pods).To(HaveEach(HaveField("Spec.Containers", ConsistOf(HaveField("Image", Image("v2"))))))
+		Expect(pods).To(HaveEach(HaveField("Spec.Containers", ConsistOf(HaveField("Image", BeImage(Image("v2")))))))
 		Expect(nodesOf(pods)).To(ConsistOf(nodes))
 
 		By("stalling on a bad edit, and undoing it")

@@ -46,7 +46,7 @@ var _ = Describe("The command line: status, plan and render", func() {
 		pod := source.RolledOutPod()
 
 		row := fmt.Sprintf("cat catalogpod 1/1 %s %s 1234 Ready", pod.Spec.NodeName, class)
-		Expect(ns.CLI("status")).To(ExitWith(0, "NAME MANAGER PODS NODE CLASS PRIORITY STATE "+row, "olms OLM 0/0"))
+		Expect(ns.CLI("status")).To(ExitWith(0, "NAME MANAGER PODS NODE CLASS PRIORITY STATE DIGEST POLLED "+row, "olms OLM 0/0"))
 		Expect(ns.CLI("status", "-A")).To(ExitWith(0, ns.Name+" "+row))
 		Expect(ns.CLI("status", "-l", "team=a", "-o", "yaml").Stdout).
 			To(And(ContainSubstring("name: olms"), Not(ContainSubstring("name: cat"))))

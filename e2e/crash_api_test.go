@@ -128,7 +128,7 @@ var _ = Describe("When a create that timed out lands late", Simulated, Label("cr
 		GinkgoHelper()
 		Eventually(func(g Gomega) {
 			pod := source.RolledOutPod()
-			g.Expect(pod.Spec.Containers[0].Image).To(Equal(image))
+			g.Expect(pod.Spec.Containers[0].Image).To(BeImage(image))
 			g.Expect(ns.Objects()).To(ConsistOf(objectsOfServing(source.Name, pod.Name)))
 		}).Should(Succeed())
 	}

@@ -110,7 +110,7 @@ func (f *crashFleet) converged(g Gomega) {
 		pods := source.ServingPods()
 		g.Expect(NamesOf(pods)).To(HaveLen(f.replicas[i]), source.Name)
 		for _, pod := range pods {
-			g.Expect(pod.Spec.Containers[0].Image).To(Equal(f.image()), pod.Name)
+			g.Expect(pod.Spec.Containers[0].Image).To(BeImage(f.image()), pod.Name)
 		}
 		expected = append(expected, objectsOfServing(source.Name, NamesOf(pods)...)...)
 	}

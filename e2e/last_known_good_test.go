@@ -32,7 +32,7 @@ var _ = Describe("The last known good", Simulated, func() {
 			return NamesOf(serving)
 		}).Should(HaveLen(1), "source %s should serve again", source.Name)
 		Expect(serving[0].Labels).To(Equal(dead.Labels))
-		Expect(imagesInOrder(serving[0])).To(Equal(imagesInOrder(dead)))
+		Expect(imagesInOrder(serving[0])).To(ConsistOf(Image("v1") + "@" + DigestOf(dead)))
 		return serving[0]
 	}
 

@@ -9,7 +9,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	. "github.com/catalogpod/catalogpod/e2e/harness"
@@ -45,13 +44,8 @@ var _ = Describe("In place, a polled tag", nodes.Label, func() {
 		nodes.AwaitPackageManifest(source, 2)
 		probe.AwaitBundle(2)
 
-		// An imageID may name any repository that has the digest.
-		digest := func(pod *corev1.Pod) string {
-			_, digest, _ := strings.Cut(pod.Status.ContainerStatuses[0].ImageID, "@")
-			return digest
-		}
-		serving := digest(source.InPlaceReplacementOf(first))
-		Eventually(func() string { return digest(nodes.IdlePodOfOLM(source)) }).Should(Equal(serving), "OLM's pod should catch up")
+		serving := DigestOf(source.InPlaceReplacementOf(first))
+		Eventually(func() string { return DigestOf(nodes.IdlePodOfOLM(source)) }).Should(Equal(serving), "OLM's pod should catch up")
 		probe.ExpectNoLostCall()
 	})
 

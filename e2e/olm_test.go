@@ -3,14 +3,11 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	olmcrds "github.com/operator-framework/api/crds"
 	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -238,7 +235,7 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 		source.AllowGaps()
 		DeletePod(ours)
 		Eventually(source.ServingPods).Should(ConsistOf(And(
-			HaveField("Spec.Containers", ConsistOf(HaveField("Image", Image("v1")))),
+			HaveField("Spec.Containers", ConsistOf(HaveField("Image", BeImage(Image("v1"))))),
 			HaveField("Labels", Not(HaveKey(v1alpha1.LabelOLMSource))),
 		)))
 	})
@@ -355,13 +352,13 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 		It("until its NetworkPolicy is deleted", func(ctx SpecContext) {
 			gaps := source.Gaps()
 			Expect(Kube.NetworkingV1().NetworkPolicies(ns.Name).Delete(ctx, "cat-catalogpod", metav1.DeleteOptions{})).To(Succeed())
-			Expect(source.ReplacementOf(olms).Spec.Containers).To(ConsistOf(HaveField("Image", Image("v2"))))
+			Expect(source.ReplacementOf(olms).Spec.Containers).To(ConsistOf(HaveField("Image", BeImage(Image("v2")))))
 			Expect(source.Gaps()).To(Equal(gaps))
 		})
 	})
 })
 
-var _ = It("--manage=auto serves every source unless the cluster has OLM's Subscription API", Simulated, func(ctx SpecContext) {
+var _ = It("--manage=auto serves every source unless the cluster has OLM's Subscription API", Simulated, func() {
 	cluster := SwitchToOwnCluster(sandbox.Options{})
 	ns := NewNamespace()
 	controller := ns.StartController("--manage=auto")
@@ -369,12 +366,7 @@ var _ = It("--manage=auto serves every source unless the cluster has OLM's Subsc
 	ns.CreateReadySource("before")
 	controller.Stop()
 
-	crd := filepath.Join(GinkgoT().TempDir(), "subscriptions.json")
-	Expect(os.WriteFile(crd, []byte(toJSON(olmcrds.Subscription())), 0o600)).To(Succeed())
-	Expect(cluster.Kubectl(ctx, "create", "--validate=false", "--filename="+crd)).Error().NotTo(HaveOccurred())
-	Eventually(func() (*metav1.APIResourceList, error) {
-		return Kube.Discovery().ServerResourcesForGroupVersion(operatorsv1alpha1.SchemeGroupVersion.String())
-	}).Should(HaveField("APIResources", ContainElement(HaveField("Kind", "Subscription"))))
+	InstallSubscriptionCRD(cluster)
 
 	untouched := expectNoWritesTo(ns.CreateSource("olms"))
 	controller.Start()

@@ -176,7 +176,7 @@ func expectLastKnownGood(source *Source, dead *corev1.Pod) {
 		HaveField("UID", Not(Equal(dead.UID))),
 		HaveField("Labels", HaveKeyWithValue(v1alpha1.LabelHash, dead.Labels[v1alpha1.LabelHash])),
 		HaveField("Spec.PriorityClassName", dead.Spec.PriorityClassName),
-		WithTransform(imagesInOrder, Equal(imagesInOrder(dead))),
+		WithTransform(imagesInOrder, ConsistOf(BeImage(dead.Spec.Containers[0].Image))),
 	)), source.Name)
 	Eventually(source.Status).Should(And(BeStalled(v1alpha1.ReasonImagePullBackOff), BeServing()), source.Name)
 }

@@ -60,7 +60,7 @@ func (ns *Namespace) CLICommand(command string, args ...string) *exec.Cmd {
 	if command != "check" && command != "render" {
 		own = append(own, "--controller-namespace="+ns.Name)
 	}
-	if slices.Contains([]string{"wait", "restart", "adopt", "release"}, command) {
+	if slices.Contains([]string{"wait", "restart", "adopt", "release", "undo", "accept", "poll"}, command) {
 		own = append(own, "--timeout=1m")
 	}
 	return exec.Command(filepath.Join(must(sandbox.RepositoryRoot()), "bin", "catalogpod"), append(own, args...)...)
@@ -70,7 +70,7 @@ func (ns *Namespace) CLICommand(command string, args ...string) *exec.Cmd {
 func (ns *Namespace) AsReaderWithout(resource string) string {
 	GinkgoHelper()
 	resources := strings.Fields("catalogsources pods services serviceaccounts configmaps events namespaces " +
-		"nodes catalogpodpolicies priorityclasses")
+		"nodes catalogpodpolicies priorityclasses controllerrevisions")
 	user := metav1.ObjectMeta{Name: UniqueName("reader")}
 	must(Kube.RbacV1().ClusterRoles().Create(ctx, &rbacv1.ClusterRole{ObjectMeta: user, Rules: []rbacv1.PolicyRule{{
 		APIGroups: []string{"*"}, Verbs: []string{"get", "list"},

@@ -78,6 +78,17 @@ func StartController(flags ...string) *Controller {
 // Start starts a controller that is not running, and waits until it is ready.
 func (c *Controller) Start() {
 	GinkgoHelper()
+	c.launch()
+	Eventually(func() (string, error) {
+		if !c.process.Running() {
+			return "", StopTrying("the controller exited: " + c.process.LogTail(5))
+		}
+		return c.Probe("/readyz")
+	}).Should(Equal("ok"))
+}
+
+func (c *Controller) launch() {
+	GinkgoHelper()
 	ports := must(procgroup.FreePorts(2))
 	c.probes, c.metrics = fmt.Sprint("127.0.0.1:", ports[0]), fmt.Sprint("127.0.0.1:", ports[1])
 	c.process = run(c.binary, slices.Concat([]string{
@@ -89,13 +100,6 @@ func (c *Controller) Start() {
 		"--metrics-bind-address=" + c.metrics,
 	}, c.flags)...)
 	listUntilSpecEnds(&controllers, c)
-
-	Eventually(func() (string, error) {
-		if !c.process.Running() {
-			return "", StopTrying("the controller exited: " + c.process.LogTail(5))
-		}
-		return c.Probe("/readyz")
-	}).Should(Equal("ok"))
 }
 
 // Stop sends SIGTERM and expects a clean exit.

@@ -16,8 +16,9 @@ import (
 )
 
 // audit checks promises after each of a ledger's changes: a source that served
-// still does, it has at most replicas + 1 live pods and, where a spec asks, a
-// NetworkPolicy lets calls in. ledger_status.go has the rules of the status.
+// still does, it has at most replicas + 1 live pods, a pod brings its siblings other content only
+// as a candidate or for an undo and, where a spec asks, a NetworkPolicy lets calls in.
+// ledger_status.go has the rules of the status.
 type audit struct {
 	now       time.Time
 	sources   map[types.UID]*history
@@ -32,7 +33,9 @@ type history struct {
 	gapsAllowed       bool
 	admissionRequired bool
 
-	objects     map[types.UID]metav1.Object
+	objects map[types.UID]metav1.Object
+	// joiners are the pods that began behind the Service with the tag, beside serving pods of their hash.
+	joiners     []types.UID
 	serving     bool
 	gaps        int
 	podsCreated int
@@ -52,8 +55,12 @@ func (a *audit) put(object metav1.Object) {
 	if !known {
 		a.remove(object) // It may have had another owner.
 	}
-	if _, isPod := object.(*corev1.Pod); isPod && !known {
+	if pod, isPod := object.(*corev1.Pod); isPod && !known {
 		source.podsCreated++
+		runsTag := len(pod.Spec.Containers) > 0 && !strings.Contains(pod.Spec.Containers[0].Image, "@")
+		if runsTag && pod.Labels[v1alpha1.LabelSource] != "" && len(source.siblings(pod)) > 0 {
+			source.joiners = append(source.joiners, pod.UID)
+		}
 	}
 	source.objects[object.GetUID()] = object
 	a.judge(ownerOf(object))
@@ -82,6 +89,10 @@ func (a *audit) judge(owner metav1.OwnerReference) {
 		if a.isLive(pod) {
 			live++
 		}
+		differs := func(sibling *corev1.Pod) bool { return DigestOf(sibling) != DigestOf(pod) }
+		if behindService && slices.Contains(source.joiners, pod.UID) && slices.ContainsFunc(source.siblings(pod), differs) {
+			a.report(owner, "other content in "+pod.Name+", which was no candidate", pods)
+		}
 		// Our pods go on answering while they terminate, wherever the Service points by then.
 		if source.admissionRequired && (behindService || madeByUs(pod) && isReady(pod)) && !source.admits(pod) {
 			a.report(owner, "no NetworkPolicy that admits "+pod.Name, pods)
@@ -98,6 +109,14 @@ func (a *audit) judge(owner metav1.OwnerReference) {
 	if live > source.replicas+1 {
 		a.report(owner, fmt.Sprintf("%d live pods", live), pods)
 	}
+}
+
+// siblings are the older pods of the same hash that are Ready, and meant to serve.
+func (h *history) siblings(pod *corev1.Pod) []*corev1.Pod {
+	return slices.DeleteFunc(owned[*corev1.Pod](h), func(other *corev1.Pod) bool {
+		return other.UID == pod.UID || !isReady(other) || other.DeletionTimestamp != nil || other.Labels[v1alpha1.LabelSource] == "" ||
+			other.Labels[v1alpha1.LabelHash] != pod.Labels[v1alpha1.LabelHash] || other.CreationTimestamp.After(pod.CreationTimestamp.Time)
+	})
 }
 
 // isLive leaves out OLM's pods, which the controller's promise does not cover.

@@ -37,6 +37,12 @@ func TestLedger(t *testing.T) {
 	failed := func(pod *corev1.Pod) { pod.Status.Phase = corev1.PodFailed }
 	onLostNode := func(pod *corev1.Pod) { pod.Spec.NodeName = "lost" }
 	olms := func(pod *corev1.Pod) { delete(pod.Labels, v1alpha1.LabelOwner) }
+	runs := func(image string) func(*corev1.Pod) {
+		return func(pod *corev1.Pod) {
+			pod.Spec.Containers = []corev1.Container{{Image: image}}
+			pod.Status.ContainerStatuses = []corev1.ContainerStatus{{ImageID: "catalog@" + Digest("2")}}
+		}
+	}
 	service := func(selector map[string]string) *corev1.Service {
 		return &corev1.Service{ObjectMeta: owned("service"), Spec: corev1.ServiceSpec{Selector: selector}}
 	}
@@ -72,6 +78,9 @@ func TestLedger(t *testing.T) {
 		"selector last, heard first": {
 			changes: changes{pod("b", ready, onlyB), at("2", service(toB)), at("1", pod("a", ready, terminating))}, want: gap,
 		},
+		"other content":               {changes: changes{pod("b", ready, runs("catalog:v1"))}, want: "other content in b"},
+		"from a candidate":            {changes: changes{pod("b", unselected, runs("catalog:v1")), pod("b", ready, runs("catalog:v1"))}},
+		"from an undo":                {changes: changes{pod("b", ready, runs("catalog@"+Digest("2")))}},
 		"policy for another port":     {changes: changes{policy(80)}, want: shutOut},
 		"pod that no policy selects":  {changes: changes{pod("b", ready, olms)}, want: shutOut},
 		"the same, outside a Service": {changes: changes{pod("b", ready, olms, unselected)}},

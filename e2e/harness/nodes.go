@@ -51,9 +51,12 @@ func (ns *Namespace) OnOwnNodes() operatorsv1alpha1.GrpcPodConfig {
 // LoseNode silences the kubelet of a node from AddNode.
 func (ns *Namespace) LoseNode(name string) {
 	GinkgoHelper()
-	ns.monitor.ledger.loseNode(name)
+	ns.ExpectToLoseNode(name)
 	Expect(sandbox.LoseNode(ctx, Kube, name)).To(Succeed())
 }
+
+// ExpectToLoseNode has the monitor count the node's pods as live no longer.
+func (ns *Namespace) ExpectToLoseNode(name string) { ns.monitor.ledger.loseNode(name) }
 
 // EditNode changes a node from AddNode.
 func EditNode(name string, change func(*corev1.Node)) {

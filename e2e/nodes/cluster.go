@@ -49,6 +49,37 @@ func RestartController() {
 	kubectl("rollout", "status", "deployment", "--namespace="+chartNamespace)
 }
 
+// StopController stops the chart's controller until the spec ends.
+func StopController() {
+	ginkgo.GinkgoHelper()
+	scale := func(replicas string) {
+		kubectl("scale", "deployment/catalogpod", "--namespace="+chartNamespace, "--replicas="+replicas)
+		kubectl("rollout", "status", "deployment", "--namespace="+chartNamespace)
+	}
+	ginkgo.DeferCleanup(scale, "2")
+	scale("0")
+	Eventually(podNames).WithArguments(chartNamespace, func(corev1.Pod) bool { return true }).Should(BeEmpty())
+}
+
+// NodeToLose drains the node that LoseNode can cut off, so that OLM and the controller run elsewhere.
+func NodeToLose() (name string, uncordon func()) {
+	ginkgo.GinkgoHelper()
+	name = optionalEnv("E2E_NODE_LINK")
+	Drain(name)
+	kubectl("rollout", "status", "deployment", "--namespace="+olmNamespace)
+	return name, func() { kubectl("uncordon", name) }
+}
+
+// LoseNode takes down the network interface that has the node's name, until the spec ends.
+func LoseNode(name string) {
+	ginkgo.GinkgoHelper()
+	ginkgo.DeferCleanup(func() {
+		run("", "ip", "link", "set", name, "up")
+		kubectl("wait", "node/"+name, "--for=condition=Ready", "--timeout=2m")
+	})
+	run("", "ip", "link", "set", name, "down")
+}
+
 // RestartOLM is StopOLM, then StartOLM.
 func RestartOLM() {
 	ginkgo.GinkgoHelper()

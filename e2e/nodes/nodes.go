@@ -64,6 +64,14 @@ func env(name string) string {
 	return os.Getenv(name)
 }
 
+// optionalEnv skips the spec on a cluster that cannot offer what the variable names.
+func optionalEnv(name string) string {
+	if os.Getenv(name) == "" {
+		ginkgo.Skip(name + " is not set")
+	}
+	return os.Getenv(name)
+}
+
 func must[T any](value T, err error) T {
 	ginkgo.GinkgoHelper()
 	Expect(err).NotTo(HaveOccurred())

@@ -1,6 +1,13 @@
 package nodes
 
 import (
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"time"
+
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -26,6 +33,30 @@ func MoveTag(tag, to string) {
 // DeleteImage removes an image from the registry, but from no node.
 func DeleteImage(name string) {
 	ginkgo.GinkgoHelper()
-	tag := must(image.ParseTag(name, true))
-	Expect(remote.Delete(tag.Digest(must(remote.Head(tag)).Digest.String()))).To(Succeed())
+	DeleteDigest(name, DigestOfImage(name))
+}
+
+// DigestOfImage returns the digest that a tag has now.
+func DigestOfImage(tag string) string {
+	ginkgo.GinkgoHelper()
+	return must(remote.Head(must(image.ParseTag(tag, true)))).Digest.String()
+}
+
+// DeleteDigest removes content that a tag had from the registry, as its garbage collector would.
+func DeleteDigest(tag, digest string) {
+	ginkgo.GinkgoHelper()
+	Expect(remote.Delete(must(image.ParseTag(tag, true)).Digest(digest))).To(Succeed())
+}
+
+// ThroughOwnRegistry returns an image's name in a registry that stop ends. Only one spec at a time can have it.
+func ThroughOwnRegistry(name string) (renamed string, stop func()) {
+	ginkgo.GinkgoHelper()
+	address := optionalEnv("E2E_SPARE_REGISTRY")
+	server := &http.Server{
+		Handler: httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: env("E2E_REGISTRY")}), ReadHeaderTimeout: time.Minute,
+	}
+	listener := must(net.Listen("tcp", address))
+	go func() { _ = server.Serve(listener) }() // it fails only once it is closed
+	ginkgo.DeferCleanup(server.Close)
+	return strings.Replace(name, env("E2E_REGISTRY"), address, 1), func() { Expect(server.Close()).To(Succeed()) }
 }

@@ -8,6 +8,8 @@ import (
 	. "github.com/onsi/gomega"
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/catalogpod/catalogpod/e2e/harness"
@@ -64,4 +66,53 @@ func AwaitPackageManifest(source *harness.Source, n int) {
 		g.Expect(manifest.Status.CatalogSource).To(Equal(source.Name))
 		g.Expect(manifest.Status.Channels).To(ConsistOf(HaveField("CurrentCSV", demo.Bundle(n))))
 	}).WithPolling(time.Second).Should(Succeed())
+}
+
+func subscription(source *harness.Source) *operatorsv1alpha1.Subscription {
+	ginkgo.GinkgoHelper()
+	return must(harness.OLM.OperatorsV1alpha1().Subscriptions(source.Namespace).Get(ctx, demo.Package, metav1.GetOptions{}))
+}
+
+// WatchSubscription returns a function that expects it to have had bundle n, and no failed resolution, ever since.
+func WatchSubscription(source *harness.Source, n int) (expectUntouched func()) {
+	ginkgo.GinkgoHelper()
+	var seen list[*operatorsv1alpha1.Subscription]
+	first := subscription(source)
+	seen.add(first)
+	events := must(harness.OLM.OperatorsV1alpha1().Subscriptions(source.Namespace).
+		Watch(ctx, metav1.ListOptions{ResourceVersion: first.ResourceVersion}))
+	ginkgo.DeferCleanup(events.Stop)
+	go func() {
+		for event := range events.ResultChan() {
+			if changed, is := event.Object.(*operatorsv1alpha1.Subscription); is {
+				seen.add(changed)
+			}
+		}
+	}()
+	return func() {
+		ginkgo.GinkgoHelper()
+		for _, version := range append(seen.get(), subscription(source)) {
+			failed := version.Status.GetCondition(operatorsv1alpha1.SubscriptionResolutionFailed)
+			// While nothing serves, OLM says that too, with the reason ErrorPreventedResolution.
+			Expect(failed.Reason).NotTo(Equal("ConstraintsNotSatisfiable"), failed.Message)
+			Expect(version.Status.CurrentCSV).To(Equal(demo.Bundle(n)))
+		}
+	}
+}
+
+// AwaitResolution waits until OLM can, or cannot, resolve the Subscription from the catalog.
+func AwaitResolution(source *harness.Source, resolves bool) {
+	ginkgo.GinkgoHelper()
+	Eventually(func() bool {
+		return subscription(source).Status.GetCondition(operatorsv1alpha1.SubscriptionResolutionFailed).Status != corev1.ConditionTrue
+	}).Should(Equal(resolves))
+}
+
+// AwaitResolved waits until OLM has chosen bundle n for the Subscription.
+func AwaitResolved(source *harness.Source, n int) {
+	ginkgo.GinkgoHelper()
+	unpacks := HaveField("Spec.Template.Spec.InitContainers", ContainElement(HaveField("Image", demo.BundleImage(env("E2E_REGISTRY"), n))))
+	Eventually(func() (*batchv1.JobList, error) {
+		return harness.Kube.BatchV1().Jobs(source.Namespace).List(ctx, metav1.ListOptions{})
+	}).Should(HaveField("Items", ContainElement(unpacks)))
 }

@@ -6,3 +6,5 @@ metadata:
 spec:
   defaults:
     inPlace: true
+    # A push that would break a Subscription does not serve.
+    contentPolicy: Verified

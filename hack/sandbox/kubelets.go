@@ -21,6 +21,12 @@ const (
 	// AnnotationFault holds a Fault. It overrules the image's name, and may be
 	// changed while the pod runs.
 	AnnotationFault = keyPrefix + "fault"
+	// AnnotationTagFault and AnnotationDigestFault are AnnotationFault for only those pods whose
+	// first container's image is a tag, or has a digest.
+	AnnotationTagFault    = keyPrefix + "tag-fault"
+	AnnotationDigestFault = keyPrefix + "digest-fault"
+	// AnnotationDigestByNode, if not empty, has each node report a digest of its own for one tag.
+	AnnotationDigestByNode = keyPrefix + "digest-by-node"
 )
 
 // Fault is what keeps a simulated pod from turning Ready.

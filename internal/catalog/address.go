@@ -27,6 +27,7 @@ func (d *Desired) leaveToAddress() {
 	}
 
 	d.Record = ""
+	d.removeRevisions(nil)
 	d.remove(d.s.service(serviceState{}), PodDisruptionBudget(src, nil))
 	pods := slices.Concat(d.s.Pods, d.s.OLMPods, d.s.orphanedPods())
 	d.NeedsList = len(d.s.FormerOwners()) > 0 // the cache does not know all their pods

@@ -46,13 +46,20 @@ type Abilities struct {
 	KeepTiers       bool `json:"keepPriorityTiers"`
 	ReadSecrets     bool `json:"readSecrets"`
 	ServeConfigMaps bool `json:"serveConfigMaps"`
+	KeepRevisions   bool `json:"keepRevisions"`
+	// Subscriptions is true if the cluster has that API.
+	Subscriptions     bool `json:"subscriptions"`
+	ReadSubscriptions bool `json:"readSubscriptions"`
 }
 
 // DefaultConfig returns the defaults of the controller's flags, with every ability.
 func DefaultConfig() Config {
 	return Config{
 		Mode: ModeAuto, GlobalNamespace: "olm", Render: render.DefaultOptions(), MaxFleetRollouts: 10, MaxDrainWait: 10 * time.Minute,
-		Can: Abilities{ReadPolicies: true, ReadClasses: true, KeepTiers: true, ReadSecrets: true, ServeConfigMaps: true},
+		Can: Abilities{
+			ReadPolicies: true, ReadClasses: true, KeepTiers: true, ReadSecrets: true, ServeConfigMaps: true,
+			KeepRevisions: true, Subscriptions: true, ReadSubscriptions: true,
+		},
 	}
 }
 

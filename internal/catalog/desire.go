@@ -36,8 +36,13 @@ type Desired struct {
 	// Poll is set while a poll is due. PollBegins has the time of a poll written now, whether or not it can be made.
 	Poll       *PollQuery
 	PollBegins bool
-	// Record is the last known good settings, as the Service is to hold them.
-	Record string
+	// Check is set while a candidate waits for the answer to it.
+	Check *CheckQuery
+	// Record is the last known good settings, and Content the state of the content, as the Service is to hold them.
+	Record  string
+	Content ContentState
+	// NewContent is set until the Service records that the content has changed.
+	NewContent *Event
 	// WakeAt is when to decide again even if nothing happens, or zero.
 	WakeAt time.Time
 
@@ -47,10 +52,21 @@ type Desired struct {
 
 	s             *Snapshot
 	lastKnownGood *Template
+	// record is the stored one, if it can be read.
+	record *Record
 	// pods is the planner's view of s.Pods.
 	pods []rollout.Pod
+	// leader is the pod that the content is taken from, or nil.
+	leader *rollout.Pod
+	undo   *undo
+	// gated, tryTag and awaitPoll are as in the planner's input. redial has OLM drop its connection.
+	gated, tryTag, awaitPoll, redial bool
 	// paused is why no rollout may start. refused is the first resource that the API server turned down.
 	paused, refused *rollout.Problem
+	// unrecorded is why the content has no revision.
+	unrecorded string
+	// heldBack is why only a user can let a Ready candidate in.
+	heldBack *rollout.Problem
 	// refusals and tierMissingSince are what of Memory still holds.
 	refusals         map[string]ResourceRefusal
 	tierMissingSince time.Time
@@ -66,7 +82,7 @@ type Relabel struct {
 
 // Desire decides what to do about a source.
 func Desire(s *Snapshot) *Desired {
-	d := &Desired{s: s, Role: s.Role(), Record: s.record(), refusals: map[string]ResourceRefusal{}}
+	d := &Desired{s: s, Role: s.Role(), Record: s.record(), Content: s.StoredContent(), refusals: map[string]ResourceRefusal{}}
 	switch d.Role {
 	case RoleNone:
 		d.Record = ""
@@ -103,6 +119,9 @@ func (d *Desired) ifComplete(decide func()) {
 func (d *Desired) Memory() Memory {
 	memory := d.s.Memory
 	memory.LastKnownGood, memory.Refused, memory.TierMissingSince = d.Record, d.refusals, d.tierMissingSince
+	if memory.Content = ""; d.Record != "" {
+		memory.Content = d.Content.String()
+	}
 	memory.EditedAt, memory.editedTo = d.s.editedAt(), d.s.Source.Generation
 	memory.Moves, memory.Poll.ours = d.moves(), d.ourLastPoll()
 	return memory
@@ -137,7 +156,9 @@ func (d *Desired) ensure(resource Resource) bool {
 		return true
 	}
 	refusal, refused := d.s.Refused[resource.Key()]
-	if refused {
+	if refused && resource.Optional {
+		d.refusals[resource.Key()], d.unrecorded = refusal, refusal.Message
+	} else if refused {
 		d.refusals[resource.Key()] = refusal
 		problem := &rollout.Problem{Reason: v1alpha1.ReasonObjectRefused, Message: refusal.Message}
 		d.refused = cmp.Or(d.refused, problem)

@@ -148,6 +148,7 @@ func (d *Desired) removeWhatOLMDoesNotUse() {
 	if service := d.s.Service(); service != nil && service.Name != names.OLMService(src.Name) && !Reaches(src.Address, service) {
 		d.remove(d.s.service(serviceState{}))
 	}
+	d.removeRevisions(nil)
 	// OLM uses a resource's first name, and any other is a substitute of ours.
 	account, unpack := ServiceAccount(src, source.KindImage), unpackPolicy(src)
 	account.Names, unpack.Names = account.Names[1:], unpack.Names[1:]

@@ -20,8 +20,6 @@ const (
 	// annotationInPlace is markInPlace, or during a hand-back markLeaving.
 	annotationInPlace        = v1alpha1.KeyPrefix + "in-place"
 	markInPlace, markLeaving = "true", "false"
-	// annotationDigest is the content that our pods serve, or last did.
-	annotationDigest = v1alpha1.KeyPrefix + "serving-digest"
 	// annotationRetiring lists the UIDs of OLM's pods that are to be deleted. OLM
 	// makes a new pod for each at once, so deleting any others would be a loop.
 	annotationRetiring = v1alpha1.KeyPrefix + "retiring-pods"
@@ -78,7 +76,7 @@ func (d *Desired) inPlaceStep() InPlaceStep {
 	switch {
 	case service == nil:
 		return InPlaceAwaitOLM
-	case !ready && moved && slices.ContainsFunc(d.s.OLMPods, d.s.canStandBy):
+	case !ready && moved && slices.ContainsFunc(d.s.OLMPods, d.canStandBy):
 		return InPlaceStandby
 	case !ready:
 		return InPlaceAwaitPod
@@ -94,13 +92,13 @@ func (d *Desired) inPlaceStep() InPlaceStep {
 }
 
 // canStandBy is false of a pod with other content, which Subscriptions must not see.
-func (s *Snapshot) canStandBy(pod *corev1.Pod) bool {
-	return ServesForOLM(pod) && catalogDigest(pod) == s.serviceAnnotation(annotationDigest)
+func (d *Desired) canStandBy(pod *corev1.Pod) bool {
+	return ServesForOLM(pod) && catalogDigest(pod) == d.Content.Digest
 }
 
 // pointService changes only the selector and our annotations. The Service is OLM's to make.
 func (d *Desired) pointService() {
-	state := serviceState{Annotations: map[string]string{}, BesideOLM: true}
+	state := serviceState{Annotations: map[string]string{annotationContent: d.Content.String()}, BesideOLM: true}
 	switch d.InPlace {
 	case InPlaceAwaitOLM:
 		return
@@ -109,7 +107,7 @@ func (d *Desired) pointService() {
 		state.Selector = olmSelector(d.s.Source)
 	default:
 		state.Selector = render.Selector(d.s.Source)
-		d.noteContent(state.Annotations)
+		d.noteRetiring(state.Annotations)
 	}
 	if d.Record != "" {
 		state.Annotations[v1alpha1.AnnotationLastServed] = d.Record
@@ -121,26 +119,19 @@ func (d *Desired) pointService() {
 	d.ensure(d.s.service(state))
 }
 
-// noteContent records the digest that serves, and which of OLM's pods are to go: at a move all
-// that the Service selected, and after a change of content those that have yet to catch up.
-func (d *Desired) noteContent(annotations map[string]string) {
-	var newest rollout.Pod
-	for _, pod := range d.pods {
-		if pod.Serving() && pod.Number >= newest.Number {
-			newest = pod
-		}
-	}
-	annotations[annotationDigest] = newest.Image
-	moves, before := d.InPlace == InPlaceMoveService, d.s.serviceAnnotation(annotationDigest)
+// noteRetiring records which of OLM's pods are to go: at a move all that the Service selected,
+// all again to make OLM dial, and after a change of content those that have yet to catch up.
+func (d *Desired) noteRetiring(annotations map[string]string) {
+	moves := d.InPlace == InPlaceMoveService
 	if moves {
 		annotations[annotationTakenOver] = d.s.Now.UTC().Format(time.RFC3339Nano)
-	} else if before == newest.Image || before == "" {
+	} else if d.NewContent == nil && !d.redial {
 		return
 	}
 	var uids []string
 	for _, pod := range slices.SortedFunc(slices.Values(running(d.s.OLMPods)), byName) {
-		behind := catalogDigest(pod) != "" && catalogDigest(pod) != newest.Image
-		if pod.Labels[v1alpha1.LabelOLMSource] != "" && (moves || behind || slices.Contains(d.s.retiring(), pod)) {
+		behind := catalogDigest(pod) != "" && catalogDigest(pod) != d.Content.Digest
+		if pod.Labels[v1alpha1.LabelOLMSource] != "" && (moves || d.redial || behind || slices.Contains(d.s.retiring(), pod)) {
 			uids = append(uids, string(pod.UID))
 		}
 	}

@@ -55,9 +55,9 @@ func servedByOLM(t *testing.T, spec string, annotations ...string) *world {
 func inPlace(t *testing.T, spec string, annotations ...string) *world {
 	t.Helper()
 	w := servedByOLM(t, spec, annotations...)
-	w.expect("create NetworkPolicy, create pod", "RollingOut serving=true")
+	w.expect("create NetworkPolicy, patch Service, create pod", "RollingOut serving=true")
 	w.readyWith("1", w.Pods...)
-	w.expect("patch Service", "RollingOut serving=true")
+	w.expect("create ControllerRevision, patch Service", "RollingOut serving=true")
 	w.expectWake(3 * time.Second)
 	w.expect("", "RollingOut serving=true")
 	w.advance(time.Millisecond)
@@ -119,7 +119,7 @@ func TestNothingStartsInPlaceUntilOLMHasRecordedItsService(t *testing.T) {
 	w.Stored.RegistryServiceStatus = nil
 	w.expect("", "RollingOut serving=true")
 	w.recordService()
-	w.expect("create NetworkPolicy, create pod", "RollingOut serving=true")
+	w.expect("create NetworkPolicy, patch Service, create pod", "RollingOut serving=true")
 	if _, has := w.Pods[0].Labels[v1alpha1.LabelOLMSource]; has {
 		t.Error("OLM would delete a pod that has its label")
 	}
@@ -154,7 +154,7 @@ func TestOLMsPodIsDeletedOnceAfterAChangeOfContent(t *testing.T) {
 	w.edit("", v1alpha1.AnnotationRestartedAt, "now")
 	w.expect("create pod", "RollingOut serving=true")
 	w.readyWith("2", w.Pods[1])
-	w.expect("patch Service, delete pod", "RolledOut serving=true")
+	w.expect("create ControllerRevision, patch Service, delete pod", "RolledOut serving=true")
 	w.expect("delete OLM's pod", "RolledOut serving=true")
 
 	w.OLMPods = nil

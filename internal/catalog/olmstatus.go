@@ -32,7 +32,9 @@ func (r *Report) Fields(s *Snapshot) *olm.CatalogSourceStatus {
 	if !s.Poll.At.IsZero() {
 		status.LatestImageRegistryPoll = &metav1.Time{Time: s.Poll.At}
 	}
-	if service := s.Service(); service != nil && role == RoleServe { // this is how OLM's tools find the catalog
+	if service := s.Service(); r.redial {
+		status.RegistryServiceStatus = nil
+	} else if service != nil && role == RoleServe { // this is how OLM's tools find the catalog
 		status.RegistryServiceStatus = &olm.RegistryServiceStatus{
 			Protocol: "grpc", ServiceName: service.Name, ServiceNamespace: service.Namespace,
 			Port: strconv.Itoa(render.Port), CreatedAt: service.CreationTimestamp,

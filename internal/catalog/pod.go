@@ -43,7 +43,7 @@ func observePod(pod *corev1.Pod, around surroundings) rollout.Pod {
 		Check:        pod.Labels[v1alpha1.LabelCheck] != "",
 		Finished:     IsFinished(pod),
 		Leaving:      condition(pod, corev1.DisruptionTarget).Status == corev1.ConditionTrue,
-		Image:        catalogDigest(pod),
+		Digest:       catalogDigest(pod),
 	}
 	if pod.DeletionTimestamp != nil {
 		seen.GoneBy = pod.DeletionTimestamp.Time
@@ -94,7 +94,7 @@ func MadeByOLM(pod *corev1.Pod) bool {
 func StampOf(pod *corev1.Pod) rollout.Stamp {
 	var stamp rollout.Stamp
 	err := json.Unmarshal([]byte(pod.Annotations[annotationStamp]), &stamp)
-	if err != nil || stamp.Number > 1<<30 || stamp.Content > stamp.Number {
+	if err != nil || stamp.Number > 1<<30 || stamp.Content > stamp.Number || stamp.Pin != "" && !isDigest(stamp.Pin) {
 		return rollout.Stamp{}
 	}
 	return stamp
@@ -103,6 +103,17 @@ func StampOf(pod *corev1.Pod) rollout.Stamp {
 // IsReady says whether the pod passes its probes. A terminating pod often still does.
 func IsReady(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodRunning && condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
+}
+
+// readySince is when a Ready pod became so. A container that restarts quickly may leave the condition as it was.
+func readySince(pod *corev1.Pod) time.Time {
+	since := condition(pod, corev1.PodReady).LastTransitionTime.Time
+	for _, status := range pod.Status.ContainerStatuses {
+		if running := status.State.Running; running != nil && running.StartedAt.After(since) {
+			since = running.StartedAt.Time
+		}
+	}
+	return since
 }
 
 // ServesForOLM says whether one of OLM's pods is Ready, and neither on its way out nor for a poll.
@@ -142,6 +153,15 @@ func catalogDigest(pod *corev1.Pod) string {
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if status.Name == render.ExtractContainer || status.Name == render.ServerContainer {
 			return digestOf(status.ImageID)
+		}
+	}
+	return ""
+}
+
+func catalogImage(pod *corev1.Pod) string {
+	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		if container.Name == render.ExtractContainer || container.Name == render.ServerContainer {
+			return container.Image
 		}
 	}
 	return ""

@@ -147,7 +147,7 @@ func TestTheImageIsTheCatalogs(t *testing.T) {
 		serverRanOther + "initContainerStatuses: [" + ran("extract-content", catalog) + "]": catalog,
 		serverRanOther + "initContainerStatuses: [{name: extract-content}]":                 "",
 	} {
-		if got := (given{status: status}).see(t).Image; got != want {
+		if got := (given{status: status}).see(t).Digest; got != want {
 			t.Errorf("%s: got %q", status, got)
 		}
 	}

@@ -26,6 +26,16 @@ type Poll struct {
 	Failure *string
 	// ours is when we last began a poll in place. Below our floor OLM polls too, and writes the same field.
 	ours time.Time
+	// tried is the last ContentState.PollDue for which a candidate was tried.
+	tried string
+}
+
+// TriedCandidate records that the plan's candidate has been created or refused, if it answers a poll.
+func (d *Desired) TriedCandidate() {
+	if d.Input.CheckDue && d.pinOfNew(d.Wanted, true).Digest == "" {
+		d.s.Poll.Tried(d.s.Now)
+		d.s.Poll.tried = d.Content.PollDue
+	}
 }
 
 // Tried ends a poll, as far as the schedule goes.
@@ -62,7 +72,9 @@ type PollQuery struct {
 // the traffic we write that time sooner, whether or not we can poll. While OLM's has, the polls are OLM's.
 func (d *Desired) schedulePoll() {
 	interval, inPlace := d.s.Source.PollInterval, d.Role == RoleInPlace
-	if interval == 0 || inPlace && !d.s.selectsOurs() || d.paused != nil && !inPlace {
+	paused := d.paused != nil || d.s.Source.Requests.Paused
+	d.Input.CheckDue = d.Content.PollDue != "" && !paused // it does not ask the registry, which a tenant could then flood
+	if interval == 0 || inPlace && !d.s.selectsOurs() || paused && !inPlace {
 		return
 	}
 	next := pollDue(d.s.Source.UID, d.s.lastPoll(), interval)
@@ -73,16 +85,28 @@ func (d *Desired) schedulePoll() {
 	d.PollBegins = due && inPlace
 
 	checking := d.anyPod(func(pod *rollout.Pod) bool { return pod.Check && pod.Live() })
-	if !due && !d.s.Poll.Begun || d.paused != nil || checking || !rollout.Next(d.Input).Done {
+	if !due && !d.s.Poll.Begun || paused || checking || d.Input.CheckDue || !d.awaitPoll && !rollout.Next(d.Input).Done {
 		return
 	}
 	d.Input.CheckDue = d.s.Poll.NeedsPod
 	d.Poll = &PollQuery{Image: d.Wanted.Pod.Image, Secrets: slices.Concat(d.Wanted.Pod.Secrets, d.Wanted.accountSecrets())}
+	d.Poll.Running = d.knownDigests()
+}
+
+// knownDigests are what the tag had when it was last seen.
+func (d *Desired) knownDigests() (digests []string) {
+	if rejected := d.Content.Rejected; rejected != nil {
+		return []string{rejected.Digest}
+	}
+	if d.undo != nil {
+		return []string{d.undo.from.Digest}
+	}
 	for _, pod := range d.pods {
 		if pod.Serving() {
-			d.Poll.Running = append(d.Poll.Running, pod.Image)
+			digests = append(digests, pod.Digest)
 		}
 	}
+	return digests
 }
 
 // ourLastPoll is zero unless the polls are ours, in place.
@@ -129,7 +153,7 @@ func pollDue(uid types.UID, last time.Time, interval time.Duration) time.Time {
 func (d *Desired) pollFailure() string {
 	stored := meta.FindStatusCondition(d.s.Stored.Conditions, v1alpha1.ConditionPollFailed)
 	switch {
-	case d.s.Source.PollInterval == 0, d.Role == RoleHandBack:
+	case d.s.Source.PollInterval == 0 && d.s.Source.Requests.Poll == "", d.Role == RoleHandBack:
 		return ""
 	case d.Wanted != nil && d.lastKnownGood != nil && d.Wanted.Hash != d.lastKnownGood.Hash:
 		return ""
@@ -157,10 +181,12 @@ type CheckResult struct {
 	Event   *Event
 }
 
-// CheckPromoted is the result of a check pod that has joined the Service.
-func CheckPromoted(pod string) *CheckResult {
-	event := &Event{corev1.EventTypeNormal, eventNewContent, "the tag has moved: pod " + pod + " now serves"}
-	return &CheckResult{Result: PollChanged, Event: event}
+// CheckPromoted is the result of a check pod that has joined the Service, or nil if no poll started it.
+func CheckPromoted(pod *rollout.Pod) *CheckResult {
+	if !isPoll(pod) {
+		return nil
+	}
+	return &CheckResult{Result: PollChanged}
 }
 
 // CheckRefused is the result of a check pod that could not be created.
@@ -172,8 +198,10 @@ func CheckRefused(refusal rollout.Problem) *CheckResult {
 func CheckEnded(deletion rollout.Deletion) *CheckResult {
 	message := "check pod " + deletion.Name + " " + string(deletion.Why)
 	switch problem := deletion.Problem; {
-	case !deletion.Check:
+	case !isPoll(&deletion.Pod):
 		return nil
+	case deletion.Why == rollout.WhyRejected:
+		return &CheckResult{Result: PollChanged}
 	case deletion.Why == rollout.WhyUnchanged:
 		return &CheckResult{Result: PollUnchanged}
 	case deletion.Why != rollout.WhyCheckStuck && deletion.Why != rollout.WhyFinished:

@@ -38,7 +38,7 @@ type Record struct {
 // NewRecord records the settings that were resolved from a source.
 func NewRecord(src *source.Source, settings *resolve.Settings) *Record {
 	config := settings.Declared.Config
-	config.InPlace = nil // who serves is no part of what served
+	config.InPlace, config.ContentPolicy, config.MinReady = nil, "", "" // they are no part of what served
 	return &Record{
 		Version:          recordVersion,
 		Inputs:           Inputs(src, settings.Pod.ConfigMapVersion),
@@ -62,6 +62,7 @@ func Inputs(src *source.Source, configMapVersion string) string {
 
 func podPart(config v1alpha1.Config) v1alpha1.Config {
 	config.Replicas, config.Strategy, config.ProgressDeadline, config.InPlace = nil, "", "", nil
+	config.ContentPolicy, config.MinReady = "", ""
 	return config
 }
 

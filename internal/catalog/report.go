@@ -31,6 +31,10 @@ type Report struct {
 	// Failure is an error that goes on beside a stall.
 	Failure string
 	Serving bool
+	// Rejected is true while new content is, whatever the reason says.
+	Rejected bool
+	// redial clears status.registryService, which makes OLM dial an adopted source again.
+	redial bool
 }
 
 // Subject names what a pod serves, and its hash. It starts with the image as the

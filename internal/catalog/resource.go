@@ -28,6 +28,8 @@ type Resource struct {
 	Name string
 	// Standalone is true if no other write depends on this one.
 	Standalone bool
+	// Optional is true if its refusal is only worth a warning.
+	Optional bool
 
 	kind reflect.Type
 	// mutate sets what we need of the object, and leaves the rest to others.

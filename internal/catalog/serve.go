@@ -34,9 +34,10 @@ func (d *Desired) prepare() bool {
 	}
 	d.preparePods(settings)
 	// Recorded as soon as they have a Ready pod, and so before the old pod goes.
-	if d.Wanted != nil && d.anyPod(func(pod *rollout.Pod) bool { return pod.Serving() && pod.Hash == d.Wanted.Hash }) {
+	if d.Wanted != nil && d.servesWanted() {
 		d.Record = d.Wanted.Record.String()
 	}
+	d.recordRevision()
 	return true
 }
 
@@ -45,7 +46,7 @@ func (d *Desired) rollOut() {
 	if d.paused == nil {
 		d.paused = d.awaitTier()
 	}
-	if d.paused == nil {
+	if d.paused == nil && !d.awaitPoll {
 		d.paused = d.awaitSlot()
 	}
 	d.planPods()
@@ -63,9 +64,9 @@ func (d *Desired) pause(why *rollout.Problem) {
 	d.preparePods(nil)
 	// A source that we served with no OLM about has yet to get the label that makes OLM keep its Service.
 	if d.s.selectsOurs() {
-		state := serviceState{BesideOLM: d.besideOLM()}
+		state := serviceState{BesideOLM: d.besideOLM(), Annotations: map[string]string{annotationContent: d.Content.String()}}
 		if d.s.InPlaceMark() != "" {
-			state.Annotations = map[string]string{annotationInPlace: markLeaving}
+			state.Annotations[annotationInPlace] = markLeaving
 		}
 		d.ensure(d.s.service(state))
 	}
@@ -95,12 +96,19 @@ func (d *Desired) preparePods(settings *resolve.Settings) {
 		t := d.templateOf(pod.Labels[v1alpha1.LabelHash])
 		around.AccountSecrets = t.accountSecrets()
 		seen := observePod(pod, around)
-		d.pods = append(d.pods, seen)
-		if labels := d.PodLabels(pod, seen.Check); !terminating(pod) && !maps.Equal(labels, pod.Labels) {
-			d.Relabel = append(d.Relabel, Relabel{Pod: pod, Labels: labels})
+		if t != nil && seen.Image == "" { // an earlier release did not stamp it
+			seen.Image = t.Pod.Image
 		}
+		seen.Digest = cmp.Or(seen.Pin, digestOf(seen.Image), seen.Digest) // a node may report that of its platform
+		d.pods = append(d.pods, seen)
 		if t != nil && t.namesake != nil && seen.Problem != nil && seen.Problem.Reason == v1alpha1.ReasonImagePullBackOff {
 			d.wakeIn(3 * RecheckDelay) // someone else's ServiceAccount is not watched
+		}
+	}
+	d.decideContent()
+	for i, pod := range d.s.Pods {
+		if labels := d.PodLabels(pod, d.pods[i].Check); !terminating(pod) && !maps.Equal(labels, pod.Labels) {
+			d.Relabel = append(d.Relabel, Relabel{Pod: pod, Labels: labels})
 		}
 	}
 }
@@ -126,7 +134,14 @@ func (d *Desired) planPods() {
 // Target is the planner's input for a rollout that nothing pauses. Wanted must be set.
 func (d *Desired) Target() rollout.Input {
 	in := d.input(d.Wanted)
-	in.Hash, in.PollInterval = d.Wanted.Hash, d.s.Source.PollInterval
+	in.Hash, in.PollInterval = d.Wanted.Hash, cmp.Or(d.s.Source.PollInterval, source.MinPollInterval)
+	in.Gated, in.TryTag, in.AwaitPoll = d.gated, d.tryTag, d.awaitPoll
+	if in.Deadline += d.Wanted.MinReady; !d.servesMixed() {
+		in.Digest = d.pin(d.Wanted).Digest
+	}
+	if in.Digest == "" && !isTag(d.Wanted.Pod.Image) {
+		in.Digest = digestOf(d.Wanted.Pod.Image) // and not that of an undo that has ended
+	}
 	return in
 }
 

@@ -29,7 +29,7 @@ const (
 
 // ourAnnotations are all that we put on a Service.
 var ourAnnotations = []string{
-	v1alpha1.AnnotationLastServed, annotationTakenOver, annotationInPlace, annotationDigest, annotationRetiring,
+	v1alpha1.AnnotationLastServed, annotationTakenOver, annotationInPlace, annotationContent, annotationRetiring,
 }
 
 // serviceState is what varies in a source's Service. A zero field leaves the Service as it is.

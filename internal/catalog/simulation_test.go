@@ -48,7 +48,7 @@ func (s *simulation) olm() {
 	case len(live) == 0:
 		pod := s.olmPod()
 		s.olmPodsMade++
-		pod.Name, pod.Spec.Containers = fmt.Sprint("olms-", s.olmPodsMade), []corev1.Container{{Image: s.image()}}
+		pod.Name = fmt.Sprint("olms-", s.olmPodsMade)
 		s.note("OLM makes %s of %s", pod.Name, s.tag)
 	case live[0].Spec.Containers[0].Image != s.image():
 		live[0].DeletionTimestamp = &metav1.Time{Time: s.Now}
@@ -63,7 +63,8 @@ func (s *simulation) kubelet() {
 	gone := func(pod *corev1.Pod) bool { return terminating(pod) && s.random.IntN(2) == 0 }
 	s.Pods, s.OLMPods = slices.DeleteFunc(s.Pods, gone), slices.DeleteFunc(s.OLMPods, gone)
 	for _, pod := range running(slices.Concat(s.Pods, s.OLMPods)) {
-		switch _, tag, _ := strings.Cut(pod.Spec.Containers[0].Image, ":"); {
+		image, _, _ := strings.Cut(pod.Spec.Containers[0].Image, "@")
+		switch _, tag, _ := strings.Cut(image, ":"); {
 		case IsReady(pod) || s.random.IntN(2) == 0:
 		case tag == "bad":
 			pod.Spec.NodeName, pod.Status = "node", testutil.YAML[corev1.PodStatus](s.t, cannotPull)
@@ -117,7 +118,7 @@ func (s *simulation) accident() {
 // controller holds the promises across one reconcile.
 func (s *simulation) controller() string {
 	served, step := s.Serving(), Desire(s.Snapshot).InPlace
-	digest, labels := s.serviceAnnotation(annotationDigest), maps.Clone(s.Service().Labels)
+	digest, labels := s.StoredContent().Digest, maps.Clone(s.Service().Labels)
 	wrote := s.reconcile()
 	if wrote != "" {
 		s.note("as %s, we %s", s.Role(), wrote)

@@ -5,6 +5,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/catalogpod/catalogpod/pkg/render"
 )
 
 // SlimPod drops what this package does not read, for a cache.
@@ -14,12 +16,17 @@ func SlimPod(pod *corev1.Pod) {
 	if stamp != "" {
 		pod.Annotations = map[string]string{annotationStamp: stamp}
 	}
+	var containers []corev1.Container
+	if stamp == "" { // only OLM's pods are asked for their image
+		containers = []corev1.Container{{Name: render.ServerContainer, Image: catalogImage(pod)}}
+	}
 	pod.Spec = corev1.PodSpec{
-		NodeName: pod.Spec.NodeName, Priority: pod.Spec.Priority, PriorityClassName: pod.Spec.PriorityClassName,
+		Containers: containers,
+		NodeName:   pod.Spec.NodeName, Priority: pod.Spec.Priority, PriorityClassName: pod.Spec.PriorityClassName,
 	}
 	pod.Status = corev1.PodStatus{
 		Phase: pod.Status.Phase, Reason: pod.Status.Reason, Message: pod.Status.Message,
-		NominatedNodeName: pod.Status.NominatedNodeName,
+		NominatedNodeName: pod.Status.NominatedNodeName, PodIP: pod.Status.PodIP,
 		Conditions: only(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 			return c.Type == corev1.PodReady || c.Type == corev1.DisruptionTarget || c.Reason == corev1.PodReasonUnschedulable
 		}),
@@ -41,9 +48,12 @@ func slimContainers(statuses []corev1.ContainerStatus) []corev1.ContainerStatus 
 // SlimNode drops what does not bear on the node's state, for a cache.
 func SlimNode(node *corev1.Node) {
 	*node = corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: node.Name, UID: node.UID, ResourceVersion: node.ResourceVersion},
-		Spec:       corev1.NodeSpec{Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints},
-		Status:     corev1.NodeStatus{Conditions: only(node.Status.Conditions, notReady)},
+		ObjectMeta: metav1.ObjectMeta{
+			Name: node.Name, UID: node.UID, ResourceVersion: node.ResourceVersion,
+			Labels: map[string]string{corev1.LabelArchStable: node.Labels[corev1.LabelArchStable]},
+		},
+		Spec:   corev1.NodeSpec{Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints},
+		Status: corev1.NodeStatus{Conditions: only(node.Status.Conditions, notReady)},
 	}
 }
 

@@ -17,7 +17,7 @@ const slotTimeout = 15 * time.Minute
 // awaitSlot pauses a rollout that the source's own inputs did not cause, until it has a rollout slot.
 func (d *Desired) awaitSlot() *rollout.Problem {
 	wanted := d.Wanted
-	live := slices.DeleteFunc(slices.Clone(d.pods), func(pod rollout.Pod) bool { return !pod.Live() || pod.Check })
+	live := slices.DeleteFunc(slices.Clone(d.pods), func(pod rollout.Pod) bool { return !pod.Live() })
 	if at := slices.IndexFunc(live, func(pod rollout.Pod) bool { return pod.Hash == wanted.Hash }); at >= 0 {
 		d.onSlot = live[at].Slot // under way already
 		return nil

@@ -35,6 +35,9 @@ type Snapshot struct {
 	Strays []*corev1.Pod
 	// Nodes holds those that our pods run on or keep off, and all that are lost or draining.
 	Nodes map[string]*corev1.Node
+	// Subscriptions are known only if SeesSubscriptions is true.
+	Subscriptions     []Subscription
+	SeesSubscriptions bool
 	// Incomplete is true if loading failed part of the way.
 	Incomplete bool
 
@@ -52,9 +55,11 @@ type Memory struct {
 	Driver rollout.Driver
 	// Refused holds the API server's last refusal of each resource that is still to be written, by its Key.
 	Refused map[string]ResourceRefusal
-	// LastKnownGood is the Service's record, in case the Service is deleted.
-	LastKnownGood string
-	Poll          Poll
+	// LastKnownGood and Content are the Service's records, in case the Service is deleted.
+	LastKnownGood, Content string
+	// Checked is the answer to the last check of a candidate, or nil.
+	Checked *CheckAnswer
+	Poll    Poll
 	// TierMissingSince is when the source began to wait for its tier's PriorityClass, or zero.
 	TierMissingSince time.Time
 	// EditedAt is when the source was first seen at its generation, or zero.
@@ -81,14 +86,16 @@ func NewSnapshot(object *source.Object, config *Config, now time.Time) *Snapshot
 }
 
 // Serving is the one meaning of that condition: a call to the source's Service reaches a Ready pod of the source.
-func (s *Snapshot) Serving() bool {
+func (s *Snapshot) Serving() bool { return len(s.servingPods()) > 0 }
+
+func (s *Snapshot) servingPods() []*corev1.Pod {
 	service := s.Service()
 	if service == nil || service.DeletionTimestamp != nil || len(service.Spec.Selector) == 0 || !forwardsPort(service) {
-		return false
+		return nil
 	}
 	selector := labels.SelectorFromValidatedSet(service.Spec.Selector)
-	return slices.ContainsFunc(slices.Concat(s.Pods, s.OLMPods), func(pod *corev1.Pod) bool {
-		return IsReady(pod) && !terminating(pod) && selector.Matches(labels.Set(pod.Labels))
+	return slices.DeleteFunc(slices.Concat(s.Pods, s.OLMPods), func(pod *corev1.Pod) bool {
+		return !IsReady(pod) || terminating(pod) || !selector.Matches(labels.Set(pod.Labels))
 	})
 }
 

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/catalogpod/catalogpod/internal/rollout"
 	"github.com/catalogpod/catalogpod/internal/text"
@@ -62,6 +61,7 @@ func Status(s *Snapshot, d *Desired, failure *Failure) *Report {
 		report.fail(failure.Err)
 	}
 	report.Serving, report.PollFailure = s.Serving(), d.pollFailure()
+	report.Rejected, report.redial = d.Content.Rejected != nil && report.Subject != "", d.redial && d.Role == RoleServe
 	return report
 }
 
@@ -122,7 +122,7 @@ func (d *Desired) leavingReport() *Report {
 func (d *Desired) servingReport() *Report {
 	service := d.s.Service()
 	report := &Report{Reason: v1alpha1.ReasonRollingOut}
-	switch problem := cmp.Or(d.paused, d.refused, AddressMismatch(d.s.Source, service), d.Plan.Problem); {
+	switch problem := cmp.Or(d.paused, d.refused, AddressMismatch(d.s.Source, service), d.rejection(), d.heldBack, d.Plan.Problem); {
 	case problem != nil:
 		report.Reason, report.Message = problem.Reason, text.Line(problem.Message, MaxMessage-len(recreateAdvice))
 		if d.paused == nil && d.Wanted != nil {
@@ -184,18 +184,15 @@ func (d *Desired) progress() string {
 	if d.lastKnownGood == nil {
 		return "starting"
 	}
-	contents := sets.New[int]()
-	for _, pod := range d.pods {
-		if pod.Serving() {
-			contents.Insert(pod.Content)
-		}
-	}
+	outdated := d.anyPod(func(pod *rollout.Pod) bool { return pod.Serving() && pod.Digest != d.keptDigest() })
 	switch changed := d.Changed(); {
 	case len(changed) > 0 && d.lastKnownGood.Hash != d.Wanted.Hash:
 		return "changed: " + strings.Join(changed, ", ")
 	case d.hasOldPod():
 		return "replacing pods that were made from other settings"
-	case d.Plan.Promote != nil || contents.Len() > 1:
+	case outdated && d.undo != nil:
+		return "going back to " + d.undo.to.Digest
+	case d.Plan.Promote != nil || outdated:
 		return "the tag has moved"
 	default:
 		return "waiting for a pod to be Ready"
@@ -218,6 +215,9 @@ func (d *Desired) warnings() []string {
 	if stale := d.stalePriority(); stale != "" {
 		src := d.s.Source
 		warnings = append(warnings, fmt.Sprintf("%s; to replace it, run `catalogpod restart %s -n %s`", stale, src.Name, src.Namespace))
+	}
+	if warnings = append(warnings, d.contentWarnings()...); d.unrecorded != "" {
+		warnings = append(warnings, "the content has no revision, since "+text.Line(d.unrecorded, maxQuote))
 	}
 	if stray := d.s.strayWarning(); stray != "" {
 		warnings = append(warnings, stray)

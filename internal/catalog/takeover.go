@@ -55,7 +55,7 @@ func (d *Desired) ensureService() {
 	d.Takeover, d.NeedsList = d.takeoverStep(), d.NeedsList || d.s.MayHaveOLMPods()
 	state := serviceState{Selector: render.Selector(d.s.Source), BesideOLM: d.besideOLM()}
 	state.Annotations = map[string]string{
-		v1alpha1.AnnotationLastServed: d.Record, annotationInPlace: "", annotationDigest: "", annotationRetiring: "",
+		v1alpha1.AnnotationLastServed: d.Record, annotationContent: d.Content.String(), annotationInPlace: "", annotationRetiring: "",
 	}
 	switch d.Takeover {
 	case TakeoverAwaitPod:

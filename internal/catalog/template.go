@@ -33,13 +33,13 @@ func (d *Desired) renderTemplates(settings *resolve.Settings) {
 	if d.Wanted != nil {
 		d.Wanted.Hash = cmp.Or(d.s.AssumedHash, d.Wanted.Hash)
 		if d.Wanted.Record.String() == d.Record {
-			d.lastKnownGood = d.Wanted
+			d.lastKnownGood, d.record = d.Wanted, d.Wanted.Record
 			return
 		}
 	}
-	record := ParseRecord(d.Record)
-	if settings := d.s.resolveRecord(record); settings != nil {
-		d.lastKnownGood = d.template(settings, record)
+	d.record = ParseRecord(d.Record)
+	if settings := d.s.resolveRecord(d.record); settings != nil {
+		d.lastKnownGood = d.template(settings, d.record)
 	}
 }
 

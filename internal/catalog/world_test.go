@@ -30,6 +30,8 @@ type world struct {
 	*Snapshot
 	t    *testing.T
 	uids int
+	// announced holds the messages of the NewContent events.
+	announced []string
 }
 
 func newWorld(t *testing.T, mode Mode, spec string, annotations ...string) *world {
@@ -81,6 +83,7 @@ func (w *world) olmPod() *corev1.Pod {
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
 		Name: "olms", Labels: olmSelector(w.Source), OwnerReferences: []metav1.OwnerReference{render.Owner(w.Source)},
 	}}
+	pod.Spec.Containers = []corev1.Container{{Name: render.ServerContainer, Image: w.Source.Content.Image}}
 	w.create(pod)
 	return pod
 }
@@ -102,6 +105,10 @@ func (w *world) reconcile() string {
 	for _, relabel := range d.Relabel {
 		relabel.Pod.Labels, wrote = relabel.Labels, append(wrote, "relabel")
 	}
+	if promoted := d.Plan.Promote; promoted != nil {
+		pod := w.Pod(promoted.Name)
+		pod.Labels, wrote, d.Plan = d.PodLabels(pod, false), append(wrote, "promote"), rollout.Plan{}
+	}
 	for _, deletion := range slices.Concat(d.Plan.Delete, d.Plan.Collect) {
 		d.Delete = append(d.Delete, w.Pod(deletion.Name))
 	}
@@ -110,13 +117,22 @@ func (w *world) reconcile() string {
 	}
 	if creation := d.Plan.Create; creation != nil {
 		creation.Number = w.uids + 1
-		w.create(d.NewPod(*creation))
+		if d.Plan.Polls() {
+			creation.Content = creation.Number
+		}
+		if w.create(d.NewPod(*creation)); creation.Check {
+			d.TriedCandidate()
+		}
 		wrote = append(wrote, "create pod")
 	}
 	if d.PollBegins {
 		w.Poll.Begin(w.Now)
 	}
-	memory := Desire(w.Snapshot).Memory()
+	remaining := Desire(w.Snapshot)
+	if d.NewContent != nil && remaining.NewContent == nil {
+		w.announced = append(w.announced, d.NewContent.Message)
+	}
+	memory := remaining.Memory()
 	w.report(nil)
 	memory.Poll.At, memory.Poll.Failure = w.Poll.At, w.Poll.Failure
 	w.Memory = memory

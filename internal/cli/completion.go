@@ -4,6 +4,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -45,6 +46,21 @@ func (k *kubeFlags) completeNames(kind schema.GroupVersionKind) cobra.Completion
 		}
 		return startingWith(prefix, names)
 	}
+}
+
+func (k *kubeFlags) completeRevisions(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	cmd.SetErr(io.Discard)
+	k.Timeout = new("3s")
+	var numbers []string
+	if s, err := k.connect(cmd); err == nil && len(args) == 1 {
+		if src, err := s.View().Read(cmd.Context(), s.key(args[0])); err == nil {
+			_, _ = s.History(cmd.Context(), src) // a failure completes nothing
+			for _, revision := range src.Revisions() {
+				numbers = append(numbers, strconv.Itoa(revision.Number))
+			}
+		}
+	}
+	return startingWith(prefix, numbers)
 }
 
 func startingWith(prefix string, names []string) ([]string, cobra.ShellCompDirective) {

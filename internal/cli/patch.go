@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/catalogpod/catalogpod/internal/catalog"
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
@@ -37,4 +38,14 @@ func (s *session) patchSource(ctx context.Context, object *source.Object, patch 
 		s.err.warn(fmt.Sprintf("%s: a server-side apply may need --force-conflicts: %s", key, err))
 	}
 	return nil
+}
+
+// annotate sets an annotation, or with an empty value removes it.
+func (s *session) annotate(ctx context.Context, key client.ObjectKey, annotation, value string) error {
+	edit := &catalog.Edit{Annotations: map[string]*string{annotation: nil}}
+	if value != "" {
+		edit.Annotations[annotation] = &value
+	}
+	object := &source.Object{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+	return s.patchSource(ctx, object, edit.Patch(""))
 }

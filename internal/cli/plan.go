@@ -57,6 +57,9 @@ func printPlan(out *printer, plan *inspect.Plan) {
 			}
 			rows = append(rows, []any{d.Name, difference})
 		}
+		if change.Content != "" {
+			rows = append(rows, []any{"Content:", change.Content})
+		}
 		if own := change.SourceAdmission; own != nil && own.Result == inspect.Unknown {
 			rows = append(rows, []any{"Source admission:", admissionText(own)})
 		}

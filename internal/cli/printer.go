@@ -27,7 +27,7 @@ func newPrinter(out io.Writer) *printer {
 	return &printer{out: out, colour: colour, warned: map[string]bool{}}
 }
 
-// coloured is a value with an ANSI colour. In a table it must be in the last column.
+// coloured is a value with an ANSI colour.
 type coloured struct {
 	value any
 	code  int
@@ -84,9 +84,20 @@ func (p *printer) HandleWarningHeader(_ int, _, message string) { p.warn(message
 
 func (p *printer) table(indent string, rows [][]any) {
 	aligned := printers.GetNewTabWriter(p.out)
+	// The writer counts a colour's codes as width, so where others follow, all cells of a column get codes or none does.
+	painted := map[int]bool{}
+	for _, row := range rows {
+		for i, cell := range row[:len(row)-1] {
+			_, is := cell.(coloured)
+			painted[i] = painted[i] || is
+		}
+	}
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
+			if _, is := cell.(coloured); painted[i] && !is {
+				cell = coloured{cell, 39} // the terminal's own
+			}
 			cells[i] = p.text(cell)
 		}
 		fmt.Fprintln(aligned, indent+strings.TrimRight(strings.Join(cells, "\t"), "\t"))

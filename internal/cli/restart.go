@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/catalogpod/catalogpod/internal/cli/inspect"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
@@ -34,10 +33,7 @@ func restartCommand() *cobra.Command {
 		}
 
 		// With nanoseconds, so that two restarts in one second are two.
-		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`,
-			v1alpha1.AnnotationRestartedAt, time.Now().UTC().Format(time.RFC3339Nano))
-		object := &source.Object{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
-		if err := s.patchSource(cmd.Context(), object, patch); err != nil {
+		if err := s.annotate(cmd.Context(), key, v1alpha1.AnnotationRestartedAt, time.Now().UTC().Format(time.RFC3339Nano)); err != nil {
 			return err
 		}
 		s.out.linef("%s restarted", key)

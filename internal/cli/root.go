@@ -76,6 +76,7 @@ func rootCommand(program string, args []string) *cobra.Command {
 	}
 	root.AddCommand(
 		statusCommand(), planCommand(), waitCommand(), restartCommand(), adoptCommand(), releaseCommand(),
+		historyCommand(), undoCommand(), acceptCommand(), pauseCommand(), resumeCommand(), pollCommand(),
 		preDeleteCommand(), checkCommand(), renderCommand(), controllerCommand(), versionCommand(),
 	)
 	switch name := filepath.Base(program); {

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/catalogpod/catalogpod/internal/catalog"
 	"github.com/catalogpod/catalogpod/internal/cli/inspect"
 )
 
@@ -52,7 +53,7 @@ func printSummaries(out *printer, summaries []inspect.Summary, withNamespace boo
 	if len(summaries) == 0 {
 		return
 	}
-	rows := [][]any{{"NAMESPACE", "NAME", "MANAGER", "PODS", "NODE", "CLASS", "PRIORITY", "STATE"}}
+	rows := [][]any{{"NAMESPACE", "NAME", "MANAGER", "PODS", "NODE", "CLASS", "PRIORITY", "STATE", "DIGEST", "POLLED"}}
 	for _, summary := range summaries {
 		pods := slices.DeleteFunc(summary.Pods, func(pod inspect.Pod) bool {
 			return pod.State == inspect.PodTerminating || pod.Role == inspect.RoleCheck || pod.Role == inspect.RoleIdle
@@ -67,13 +68,26 @@ func printSummaries(out *printer, summaries []inspect.Summary, withNamespace boo
 			distinct(shown, func(pod inspect.Pod) string { return pod.Node }),
 			distinct(shown, func(pod inspect.Pod) string { return pod.PriorityClassName }),
 			distinct(shown, func(pod inspect.Pod) string { return fmt.Sprint(pod.Priority) }),
-			byState(summary.Verdict),
+			byState(summary.Verdict), cmp.Or(catalog.ShortDigest(summary.Digest), none), cmp.Or(pollText(&summary), none),
 		})
 	}
 	for i := 0; !withNamespace && i < len(rows); i++ {
 		rows[i] = rows[i][1:]
 	}
 	out.table("", rows)
+}
+
+func pollText(summary *inspect.Summary) string {
+	switch {
+	case summary.Paused:
+		return "Paused"
+	case summary.PollFailure != "":
+		return "Failed"
+	case summary.LastPoll != nil:
+		return age(*summary.LastPoll) + " ago"
+	default:
+		return ""
+	}
 }
 
 func managerText(summary *inspect.Summary) string {
@@ -107,6 +121,9 @@ func printDetail(out *printer, d *inspect.Detail) {
 		{"State:", byState(d.Verdict)},
 		{label, d.Message},
 		{"Fix:", d.Fix},
+		{"Image:", d.Image},
+		{"Digest:", d.Digest},
+		{"Polled:", pollText(&d.Summary)},
 		{"Hash:", d.Hash},
 		{"Changed:", strings.Join(d.Changed, ", ")},
 	}, func(row []any) bool { return row[1] == "" }))

@@ -69,9 +69,13 @@ func (s *session) await(ctx context.Context, key client.ObjectKey, deadline time
 		} else if report(key.String(), byState(last), ". "+last.Message); done {
 			return nil
 		}
-		if last.State == inspect.StateStalled {
-			return problemf("%s is stalled: %s: %s", key, last.Reason, last.Message)
+		mayRecover := src.Desired.PollPending() && src.Desired.CandidateProblem() == nil
+		if last.State == inspect.StateStalled && !mayRecover {
+			break
 		}
+	}
+	if last.State == inspect.StateStalled {
+		return problemf("%s is stalled: %s: %s", key, last.Reason, last.Message)
 	}
 	return &exitError{fmt.Errorf("out of time, with %s still %s: %s", key, last, last.Message), exitTimeout}
 }

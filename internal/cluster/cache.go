@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -25,6 +26,9 @@ func OwnedKinds(config *catalog.Config) []client.Object {
 	}
 	if config.Can.ServeConfigMaps {
 		kinds = append(kinds, &rbacv1.Role{}, &rbacv1.RoleBinding{})
+	}
+	if config.Can.KeepRevisions {
+		kinds = append(kinds, &appsv1.ControllerRevision{})
 	}
 	return kinds
 }
@@ -61,6 +65,10 @@ func slim(cached any) (any, error) {
 		catalog.SlimNode(object)
 	case *source.Object:
 		delete(object.Annotations, corev1.LastAppliedConfigAnnotation)
+	case *appsv1.ControllerRevision:
+		catalog.SlimRevision(object)
+	case *Subscription:
+		object.Annotations, object.Labels = nil, nil
 	case *corev1.Namespace:
 		object.Annotations = nil
 	case *metav1.PartialObjectMetadata: // a ConfigMap, whose annotations may repeat its body
@@ -70,8 +78,10 @@ func slim(cached any) (any, error) {
 }
 
 const (
-	// indexOwner finds pods by the name of their source.
+	// indexOwner finds pods and revisions by the name of their source.
 	indexOwner = "owner"
+	// indexSource finds Subscriptions by the namespace and name of their source.
+	indexSource = "source"
 	// indexStray finds pods that belong to no source, by the source whose Service selects them.
 	indexStray = "stray"
 	// IndexNode finds pods by the nodes that they run on or keep off.
@@ -91,9 +101,18 @@ func StrayOf(pod client.Object) []string {
 }
 
 // AddIndexes adds those that a Loader and the watches need.
-func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
-	return errors.Join(
-		indexer.IndexField(ctx, &corev1.Pod{}, indexOwner, func(pod client.Object) []string { return catalog.Owners(pod) }),
+func AddIndexes(ctx context.Context, indexer client.FieldIndexer, can catalog.Abilities) (err error) {
+	owners := func(object client.Object) []string { return catalog.Owners(object) }
+	if can.KeepRevisions {
+		err = indexer.IndexField(ctx, &appsv1.ControllerRevision{}, indexOwner, owners)
+	}
+	if can.ReadSubscriptions {
+		err = errors.Join(err, indexer.IndexField(ctx, &Subscription{}, indexSource, func(object client.Object) []string {
+			return []string{object.(*Subscription).SourceKey().String()}
+		}))
+	}
+	return errors.Join(err,
+		indexer.IndexField(ctx, &corev1.Pod{}, indexOwner, owners),
 		indexer.IndexField(ctx, &corev1.Pod{}, indexStray, StrayOf),
 		indexer.IndexField(ctx, &corev1.Pod{}, IndexNode, func(object client.Object) []string {
 			return nodesOf(object.(*corev1.Pod))

@@ -37,9 +37,10 @@ func Discover(c *catalog.Config, server discovery.DiscoveryInterface) error {
 		return fmt.Errorf("the cluster has no CatalogSource CRD: install OLM, or run `kubectl create -f crds/%s_catalogsources.yaml`",
 			source.GroupVersionKind.Group)
 	}
+	c.Can.Subscriptions = slices.Contains(olmKinds, "Subscription")
 	if c.Mode == catalog.ModeAuto {
 		c.Mode = catalog.ModeAll
-		if slices.Contains(olmKinds, "Subscription") {
+		if c.Can.Subscriptions {
 			c.Mode = catalog.ModeDelegated
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -28,7 +29,7 @@ import (
 // Scheme knows Kubernetes' kinds, ours, and CatalogSource as source.Object.
 func Scheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, v1alpha1.AddToScheme, source.AddToScheme)
+	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, v1alpha1.AddToScheme, source.AddToScheme, addSubscriptions)
 	utilruntime.Must(builder.AddToScheme(scheme))
 	return scheme
 }
@@ -54,7 +55,8 @@ func (l *Loader) Reader() client.Reader {
 func (l *Loader) Load(ctx context.Context, s *catalog.Snapshot) error {
 	// What Serving depends on comes first, and what is most likely to fail last.
 	for _, load := range []func(context.Context, *catalog.Snapshot) error{
-		l.LoadResources, l.loadPods, l.loadNodes, l.LoadFacts, l.loadNamesakes, l.loadOldService,
+		l.LoadResources, l.loadPods, l.loadNodes, l.LoadRevisions, l.loadSubscriptions,
+		l.LoadFacts, l.loadNamesakes, l.loadOldService,
 	} {
 		if err := load(ctx, s); err != nil {
 			s.Incomplete = true
@@ -77,6 +79,26 @@ func (l *Loader) LoadResources(ctx context.Context, s *catalog.Snapshot) error {
 		}
 	}
 	return nil
+}
+
+// LoadRevisions reads the source's ControllerRevisions.
+func (l *Loader) LoadRevisions(ctx context.Context, s *catalog.Snapshot) error {
+	if !l.Config.Can.KeepRevisions {
+		return nil
+	}
+	var selection client.ListOption = client.MatchingLabels{v1alpha1.LabelOwner: string(s.Source.UID)}
+	if l.Cache != nil {
+		selection = client.MatchingFields{indexOwner: s.Source.Name}
+	}
+	var list appsv1.ControllerRevisionList
+	err := l.Reader().List(ctx, &list, selection, client.InNamespace(s.Source.Namespace))
+	for i := range list.Items {
+		s.Put(&list.Items[i])
+	}
+	if apierrors.IsForbidden(err) && l.Config.Stopped { // they need not hold up a hand-back: they go with the source
+		return nil
+	}
+	return err
 }
 
 // loadNamesakes reads a ServiceAccount whose name the source's could not have, for its pull secrets. The cache lacks it.

@@ -15,6 +15,8 @@ var (
 		"1 if the catalog answers calls, as OLM's metric of the same name.", []string{"namespace", "name"}, nil)
 	condition = prometheus.NewDesc("catalogpod_source_condition",
 		"1 if the source's condition is True, with the condition's reason.", []string{"namespace", "name", "condition", "reason"}, nil)
+	rejected = prometheus.NewDesc("catalogpod_source_content_rejected",
+		"1 while the source's new content is rejected, and absent otherwise.", []string{"namespace", "name"}, nil)
 )
 
 // metrics is a prometheus.Collector. The series of a source are read from its summary at each scrape, so they go when it does.
@@ -22,7 +24,8 @@ type metrics struct {
 	// rolloutSeconds observes each time that a source becomes Ready.
 	rolloutSeconds prometheus.Histogram
 	// polls counts by method and result.
-	polls *prometheus.CounterVec
+	polls          *prometheus.CounterVec
+	contentChanges prometheus.Counter
 
 	summaries *summaries
 }
@@ -38,6 +41,9 @@ func newMetrics(summaries *summaries) *metrics {
 		polls: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "catalogpod_polls_total", Help: "Polls by method (registry, pod) and result (unchanged, changed, failed).",
 		}, []string{"method", "result"}),
+		contentChanges: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "catalogpod_content_changes_total", Help: "Times that a source has come to serve another digest.",
+		}),
 	}
 }
 
@@ -57,6 +63,8 @@ func (m *metrics) timeRollout(unreadySince *time.Time, report *catalog.Report, n
 func (m *metrics) Describe(out chan<- *prometheus.Desc) {
 	out <- olmReady
 	out <- condition
+	out <- rejected
+	m.contentChanges.Describe(out)
 	m.rolloutSeconds.Describe(out)
 	m.polls.Describe(out)
 }
@@ -65,6 +73,7 @@ func (m *metrics) Describe(out chan<- *prometheus.Desc) {
 func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	m.rolloutSeconds.Collect(out)
 	m.polls.Collect(out)
+	m.contentChanges.Collect(out)
 	for source, s := range m.summaries.all() {
 		if s.Reason == "" {
 			continue
@@ -80,6 +89,12 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		gauge(olmReady, s.Serving || s.Ready)
 		gauge(condition, s.Ready, v1alpha1.ConditionReady, string(s.Reason))
 		gauge(condition, s.Stalled, v1alpha1.ConditionStalled, string(s.Reason))
+		if s.PollFailed {
+			gauge(condition, true, v1alpha1.ConditionPollFailed, string(v1alpha1.ReasonCheckPodFailed))
+		}
+		if s.Rejected {
+			gauge(rejected, true)
+		}
 		switch {
 		case s.Serving:
 			gauge(condition, true, v1alpha1.ConditionServing, string(v1alpha1.ReasonPodReady))

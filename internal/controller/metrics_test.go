@@ -19,7 +19,7 @@ func TestSeriesFollowTheSources(t *testing.T) {
 	set := func(name string, summary *summary) {
 		summaries.set(types.NamespacedName{Namespace: "demo", Name: name}, summary)
 	}
-	set("edited", &summary{Reason: v1alpha1.ReasonUnschedulable, Serving: true, Stalled: true})
+	set("edited", &summary{Reason: v1alpha1.ReasonUnschedulable, Serving: true, Stalled: true, PollFailed: true, Rejected: true})
 	set("external", &summary{Reason: v1alpha1.ReasonExternalAddress, Ready: true})
 	set("new", &summary{Reason: v1alpha1.ReasonRollingOut})
 	set("olms", &summary{})
@@ -41,7 +41,9 @@ func TestSeriesFollowTheSources(t *testing.T) {
 		}
 	}
 	want := []string{
+		"catalogpod_content_changes_total 0",
 		"catalogpod_rollout_duration_seconds 0",
+		"catalogpod_source_condition condition=PollFailed name=edited namespace=demo reason=CheckPodFailed 1",
 		"catalogpod_source_condition condition=Ready name=edited namespace=demo reason=Unschedulable 0",
 		"catalogpod_source_condition condition=Ready name=external namespace=demo reason=ExternalAddress 1",
 		"catalogpod_source_condition condition=Ready name=new namespace=demo reason=RollingOut 0",
@@ -50,6 +52,7 @@ func TestSeriesFollowTheSources(t *testing.T) {
 		"catalogpod_source_condition condition=Stalled name=edited namespace=demo reason=Unschedulable 1",
 		"catalogpod_source_condition condition=Stalled name=external namespace=demo reason=ExternalAddress 0",
 		"catalogpod_source_condition condition=Stalled name=new namespace=demo reason=RollingOut 0",
+		"catalogpod_source_content_rejected name=edited namespace=demo 1",
 		"catalogsource_ready name=edited namespace=demo 1",
 		"catalogsource_ready name=external namespace=demo 1",
 		"catalogsource_ready name=new namespace=demo 0",

@@ -21,8 +21,8 @@ func (w *writer) applyPlan(ctx context.Context, desired *catalog.Desired) error 
 	switch {
 	case !wasRefused:
 		return err
-	case desired.Plan.Create.Check:
-		w.snapshot.Poll.Tried(w.snapshot.Now)
+	case desired.Plan.Polls():
+		desired.TriedCandidate()
 		w.recordCheck(ctx, nil, catalog.CheckRefused(refused.Problem))
 	default:
 		w.wakeAt = w.snapshot.Now
@@ -47,7 +47,7 @@ func (w podWriter) Create(ctx context.Context, creation rollout.Creation) (types
 		return "", err
 	}
 	if creation.Check {
-		w.snapshot.Poll.Tried(w.snapshot.Now)
+		w.desired.TriedCandidate()
 	}
 	ctrl.LoggerFrom(ctx).Info("Started a pod", "pod", pod.Name, "hash", creation.Hash, "check", creation.Check)
 	return pod.UID, nil
@@ -68,7 +68,7 @@ func (w podWriter) Promote(ctx context.Context, check rollout.Pod) error {
 	pod := w.snapshot.Pod(check.Name)
 	err := w.relabel(ctx, pod, w.desired.PodLabels(pod, false))
 	if err == nil {
-		w.recordCheck(ctx, pod, catalog.CheckPromoted(pod.Name))
+		w.recordCheck(ctx, pod, catalog.CheckPromoted(&check))
 	}
 	return err
 }

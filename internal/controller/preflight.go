@@ -51,6 +51,10 @@ func preflight(ctx context.Context, server *rest.Config, options *Options) (*clu
 	can.ReadClasses = r.lacking(ctx, everywhere, "watch", classes) == ""
 	can.KeepTiers = can.ReadClasses && r.lacking(ctx, everywhere, "create", classes) == ""
 	can.ReadSecrets = r.lacking(ctx, served, "get", "secrets") == ""
+	const revisions = "controllerrevisions.apps"
+	can.KeepRevisions = r.lacking(ctx, served, "watch", revisions)+r.lacking(ctx, served, "create", revisions)+
+		r.lacking(ctx, served, "delete", revisions) == ""
+	can.ReadSubscriptions = can.Subscriptions && r.lacking(ctx, served, "watch", "subscriptions.operators.coreos.com") == ""
 	can.ServeConfigMaps = options.Mode == catalog.ModeAll && // beside OLM they are OLM's
 		r.lacking(ctx, served, "watch", "configmaps", "roles.rbac.authorization.k8s.io", "rolebindings.rbac.authorization.k8s.io") == ""
 	return &cluster.VersionCache{Server: kube.Discovery()}, r.err

@@ -74,7 +74,12 @@ func (r *sourceReconciler) Reconcile(ctx context.Context, request ctrl.Request) 
 		err = errors.Join(err, w.apply(ctx, desired))
 		remaining = r.desireWithSlot(snapshot)
 	}
+	if desired.NewContent != nil && remaining.NewContent == nil {
+		r.metrics.contentChanges.Inc()
+		w.announce(ctx, nil, *desired.NewContent)
+	}
 	r.poller.ask(ctx, remaining, snapshot, state)
+	r.poller.check(remaining, snapshot, state)
 
 	// Report, in one write. After a conflict the cache is behind, and so would the status be.
 	failure := state.failure(err, now)
@@ -99,6 +104,7 @@ func (r *sourceReconciler) load(ctx context.Context, snapshot *catalog.Snapshot,
 	defer cancel()
 	state.recall(snapshot)
 	r.poller.collect(snapshot, state)
+	state.check.collect(snapshot)
 	snapshot.HasSlot = r.slots.has(keyOf(snapshot))
 	if snapshot.Source.Kind == source.KindConfigMap && r.loader.Config.Can.ServeConfigMaps {
 		logFailure(ctx, r.watchConfigMaps())

@@ -52,6 +52,12 @@ func Run(ctx context.Context, server *rest.Config, options Options) error {
 	}
 	ctrl.Log.Info("Starting", "manage", options.Mode, "version", options.Version, "namespaces", options.Namespaces,
 		"drainDelay", options.Render.DrainDelay.String(), "can", options.Can)
+	if !options.Can.KeepRevisions {
+		ctrl.Log.Info("This account may not watch, create and delete ControllerRevisions, so there is no history to undo to")
+	}
+	if options.Can.Subscriptions && !options.Can.ReadSubscriptions {
+		ctrl.Log.Info("This account may not watch Subscriptions, so contentPolicy: Verified rejects only an empty catalog")
+	}
 
 	access := &cluster.WatchAccess{}
 	mgr, err := newManager(server, &options, access)
@@ -81,7 +87,7 @@ func Run(ctx context.Context, server *rest.Config, options Options) error {
 	policies := &policyReconciler{loader: loader, api: api, clock: sources.clock, summaries: summaries}
 
 	if err := errors.Join(
-		cluster.AddIndexes(ctx, mgr.GetFieldIndexer()),
+		cluster.AddIndexes(ctx, mgr.GetFieldIndexer(), options.Can),
 		sources.watch(mgr, wakes),
 		policies.watch(mgr),
 		ctrlmetrics.Registry.Register(metrics),

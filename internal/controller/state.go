@@ -25,6 +25,7 @@ type state struct {
 	damper       catalog.Damper
 	// answer brings a registry's answer, while one is awaited: whether the tag is known to be unchanged.
 	answer chan bool
+	check  *check
 
 	failingSince, unreadySince time.Time
 }

@@ -18,6 +18,7 @@ type summary struct {
 	// Reason is empty for a source that is not ours.
 	Reason                  v1alpha1.Reason
 	Serving, Ready, Stalled bool
+	PollFailed, Rejected    bool
 	// LeftToOLM is true if OLM runs its pods.
 	LeftToOLM bool
 	// HandBack is the step that a hand-back has yet to take.
@@ -32,7 +33,7 @@ func summarize(s *catalog.Snapshot, desired *catalog.Desired, report *catalog.Re
 	result := &summary{
 		Reason: report.Reason, Serving: report.Serving, Ready: report.Ready(), Stalled: report.Stalled(),
 		PriorityClasses: desired.PriorityClasses(), LeftToOLM: report.Reason == "" && s.Source.Kind != source.KindAddress,
-		HandBack: desired.HandBack,
+		HandBack: desired.HandBack, PollFailed: report.PollFailure != "", Rejected: report.Rejected,
 	}
 	for _, policy := range s.SelectingPolicies() {
 		result.Policies = append(result.Policies, versionOf(policy))

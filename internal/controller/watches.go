@@ -75,6 +75,9 @@ func (r *sourceReconciler) watch(mgr ctrl.Manager, wakes *sourceQueue) error {
 		b.Watches(&v1alpha1.CatalogPodPolicy{}, enqueueLast(r.sourcesUnderPolicy),
 			builder.WithPredicates(predicate.GenerationChangedPredicate{}))
 	}
+	if config.Can.ReadSubscriptions {
+		b.Watches(&cluster.Subscription{}, enqueue(r.sourceOfSubscription), builder.WithPredicates(predicate.GenerationChangedPredicate{}))
+	}
 	if config.Can.ReadClasses {
 		b.Watches(&schedulingv1.PriorityClass{}, enqueueLast(r.sourcesOfClass))
 	}
@@ -114,6 +117,13 @@ func owners(_ context.Context, object client.Object) []reconcile.Request {
 		requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: name}})
 	}
 	return requests
+}
+
+func (r *sourceReconciler) sourceOfSubscription(_ context.Context, object client.Object) []reconcile.Request {
+	if key := object.(*cluster.Subscription).SourceKey(); r.summaries.get(key) != nil { // any other is queued, or does not exist
+		return []reconcile.Request{{NamespacedName: key}}
+	}
+	return nil
 }
 
 func (r *sourceReconciler) sourcesOnNode(ctx context.Context, node client.Object) []reconcile.Request {

@@ -8,10 +8,15 @@ import (
 	"fmt"
 )
 
-// Hash returns 16 hex digits of the SHA-256 of value's JSON, with keys sorted and
-// nulls dropped, so that a library that reorders fields or adds an unset one changes nothing.
-// It panics on a type that JSON cannot encode.
+// Hash returns 16 hex digits of the SHA-256 of SortedJSON, so that a library
+// that reorders fields or adds an unset one changes nothing.
 func Hash[T any](value T) string {
+	sum := sha256.Sum256(SortedJSON(value))
+	return hex.EncodeToString(sum[:8])
+}
+
+// SortedJSON encodes a value with keys sorted and nulls dropped. It panics on a type that JSON cannot encode.
+func SortedJSON[T any](value T) []byte {
 	decoder := json.NewDecoder(bytes.NewReader(mustEncode(value)))
 	decoder.UseNumber()
 	var tree any
@@ -19,8 +24,7 @@ func Hash[T any](value T) string {
 		panic(fmt.Sprintf("decoding our own JSON: %v", err))
 	}
 	dropNulls(tree)
-	sum := sha256.Sum256(mustEncode(tree))
-	return hex.EncodeToString(sum[:8])
+	return mustEncode(tree)
 }
 
 func mustEncode(value any) []byte {

@@ -1,4 +1,4 @@
-// Package registry asks an image registry whether a tag has moved. Only a clear "unchanged"
+// Package registry asks a catalog what it holds, and an image registry whether a tag has moved. Only a clear "unchanged"
 // spares the caller a check pod, so an error or a doubt here never hides an update.
 package registry
 

@@ -2,11 +2,11 @@ package rollout
 
 import "slices"
 
-// promoteCheck puts a Ready check pod behind the Service, unless its image is
-// known to be the one that serves. The next plan finds every other pod outdated.
+// promoteCheck puts a Ready candidate behind the Service, unless it is a poll's and has the
+// content that serves. If its content is new, the next plan finds every other pod outdated.
 func (p *planner) promoteCheck() bool {
 	for _, check := range p.checks {
-		if check.Ready && p.wanted(&check) && !p.foundNothingNew(&check) {
+		if check.Ready && !check.Held && p.wanted(&check) && (p.rollsOutByCandidate() || !p.foundNothingNew(&check)) {
 			p.Promote, p.Serving = &check, true
 			return true
 		}
@@ -14,7 +14,31 @@ func (p *planner) promoteCheck() bool {
 	return false
 }
 
-// settleChecks keeps a check pod only while it may still find something and nothing else needs the spare.
+func (p *planner) rollsOutByCandidate() bool { return (p.Gated || p.TryTag) && p.missing() > 0 }
+
+// placeCandidate makes a candidate one of the rollout's pods, so that it stalls and gives way as they do.
+func (p *planner) placeCandidate() {
+	if at := slices.IndexFunc(p.checks, func(check Pod) bool { return p.wanted(&check) }); at >= 0 && p.rollsOutByCandidate() {
+		candidate := p.checks[at]
+		candidate.Ready = false
+		p.current, p.checks = append(p.current, candidate), slices.Delete(p.checks, at, at+1)
+	}
+}
+
+func (p *planner) hasCandidate() bool {
+	return slices.ContainsFunc(p.current, func(pod Pod) bool { return pod.Check })
+}
+
+func (p *planner) needsCandidate() bool {
+	return p.rollsOutByCandidate() && !p.hasCandidate() && (!p.AwaitPoll || p.CheckDue)
+}
+
+// needsReplica says whether the rollout lacks a pod that is no candidate.
+func (p *planner) needsReplica() bool {
+	return !p.Gated && (len(p.current) < p.Replicas || len(p.current) == p.Replicas && p.hasCandidate())
+}
+
+// settleChecks keeps a poll's candidate only while it may still find something and nothing else needs the spare.
 func (p *planner) settleChecks() {
 	p.checks = slices.DeleteFunc(p.keep(p.checks, 1, WhyReplaced), func(check Pod) bool {
 		timeout := p.Deadline
@@ -49,6 +73,6 @@ func (p *planner) wanted(check *Pod) bool {
 
 func (p *planner) foundNothingNew(check *Pod) bool {
 	serving := p.current[:countReady(p.current)]
-	return check.Image != "" && len(serving) > 0 &&
-		!slices.ContainsFunc(serving, func(pod Pod) bool { return pod.Image != check.Image })
+	return check.Digest != "" && len(serving) > 0 &&
+		!slices.ContainsFunc(serving, func(pod Pod) bool { return pod.Digest != check.Digest })
 }

@@ -63,13 +63,13 @@ func (d *Driver) Apply(ctx context.Context, w Writer, in Input, plan *Plan) erro
 	}
 	var created error
 	if plan.Create != nil {
-		created = d.create(ctx, w, &in, *plan.Create)
+		created = d.create(ctx, w, &in, plan)
 	}
 	refused, wasRefused := errors.AsType[*RefusedError](created)
 	if created != nil && !wasRefused {
 		return created
 	}
-	if wasRefused && !plan.Create.Check { // that ends only the poll
+	if wasRefused && !plan.Polls() { // that ends only the poll
 		d.remember(&in, plan, refused)
 	}
 	// Also after a refusal: a quota on the count of objects counts the finished pods.
@@ -88,9 +88,10 @@ func deleteAll(ctx context.Context, w Writer, deletions []Deletion) error {
 	return nil
 }
 
-func (d *Driver) create(ctx context.Context, w Writer, in *Input, creation Creation) error {
+func (d *Driver) create(ctx context.Context, w Writer, in *Input, plan *Plan) error {
+	creation := *plan.Create
 	creation.Number = max(newest(in.Pods).Number+1, d.next)
-	if creation.Check {
+	if plan.Polls() {
 		creation.Content = creation.Number
 	}
 	d.next = creation.Number

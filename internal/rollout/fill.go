@@ -20,20 +20,30 @@ func (p *planner) fill() {
 		p.clearWayForLastKnownGood()
 	}
 
-	switch restoring := p.Problem != nil && p.needsLastKnownGood(); {
+	switch restoring := (p.Problem != nil || p.Gated) && p.needsLastKnownGood(); {
 	case restoring && p.obstacle(p.LastKnownGood) == nil:
-		if p.room() < 1 {
-			p.current = p.keep(p.current, max(len(p.current)-1, countReady(p.current)), WhyGaveWay)
-		}
+		p.makeRoom()
 		p.start(p.LastKnownGood)
 	case crowdedOut:
 		// The place that has been freed is for the last known good.
 	case restoring && p.starting() && p.room() <= 1:
 		// One stuck pod is enough. Another would only have to give way at the next try.
-	case len(p.current) < p.Replicas && p.obstacle(p.Hash) == nil:
+	case p.needsCandidate() && p.obstacle(p.Hash) == nil:
+		p.makeRoom()
+		if p.start(p.Hash); p.Create != nil {
+			p.Create.Check = true
+		}
+	case p.needsReplica() && p.obstacle(p.Hash) == nil:
 		p.start(p.Hash)
 	case p.needsLastKnownGood() && p.slow() && p.obstacle(p.LastKnownGood) == nil:
 		p.start(p.LastKnownGood) // an edit that hangs in silence stalls only at its deadline
+	}
+}
+
+// makeRoom has the worst current pod give way, if there is no other room and it is not Ready.
+func (p *planner) makeRoom() {
+	if p.room() < 1 {
+		p.current = p.keep(p.current, max(len(p.current)-1, countReady(p.current)), WhyGaveWay)
 	}
 }
 
@@ -89,7 +99,7 @@ func (p *planner) clearWayForRollout() {
 		return
 	}
 	worst := p.outdated[len(p.outdated)-1]
-	shutOut := p.room() < 1 && !p.starting() && p.obstacle(p.Hash) == nil
+	shutOut := p.room() < 1 && !p.starting() && p.obstacle(p.Hash) == nil && (p.needsReplica() || p.needsCandidate())
 	if worst.Ready || !shutOut && !noRoom(p.Problem) || worst.StalledHash == p.Hash && p.before(worst.UnreadySince.Add(p.Deadline)) {
 		return
 	}
@@ -150,7 +160,7 @@ const (
 // collect clears away a finished pod. The first of a run is replaced at once;
 // each later one stays for a while, and keeps the next from starting.
 func (p *planner) collect(pod Pod) {
-	if !pod.Check && (pod.Hash == p.Hash || pod.Hash == p.LastKnownGood) {
+	if (!pod.Check || p.Gated || p.TryTag) && (pod.Hash == p.Hash || pod.Hash == p.LastKnownGood) {
 		failures := pod.Failures
 		if pod.Hash != p.Hash && pod.StalledHash == p.Hash {
 			failures = max(failures, lastKnownGoodFailures)

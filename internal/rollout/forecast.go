@@ -20,6 +20,7 @@ type Forecast struct {
 func ToTheEnd(in Input) Forecast {
 	forecast := Forecast{Problem: Next(in).Problem}
 
+	in.Gated, in.TryTag = false, false
 	in.Pods = slices.DeleteFunc(slices.Clone(in.Pods), func(pod Pod) bool { return pod.Check || !pod.Live() })
 	live, content := len(in.Pods), 0
 	var unready []string
@@ -31,7 +32,7 @@ func ToTheEnd(in Input) Forecast {
 		content = max(content, pod.Content)
 	}
 	for range in.Replicas { // younger than any other, so that they are the first to be found surplus
-		in.Pods = append(in.Pods, Pod{Hash: in.Hash, Ready: true, Stamp: Stamp{Number: math.MaxInt, Content: content}})
+		in.Pods = append(in.Pods, Pod{Hash: in.Hash, Ready: true, Digest: in.Digest, Stamp: Stamp{Number: math.MaxInt, Content: content}})
 	}
 	for _, deletion := range Next(in).Delete {
 		if deletion.Name != "" {

@@ -107,8 +107,8 @@ func (s *simulation) advance(pod *rollout.Pod) {
 		finish(pod)
 	case fate == repels && s.count(func(other *rollout.Pod) bool { return !other.Finished && !other.Lost }) > 1:
 		pod.Problem = noRoom
-	case pod.Image == "":
-		pod.Problem, pod.Image = nil, fmt.Sprint("content ", s.tag)
+	case pod.Digest == "":
+		pod.Problem, pod.Digest = nil, fmt.Sprint("content ", s.tag)
 	case fate != silent:
 		pod.Problem, pod.Ready = nil, true
 		s.tell("%s is Ready", pod.Name)

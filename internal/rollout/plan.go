@@ -20,9 +20,18 @@ type Input struct {
 	// Deadline is how long a pod may stay unready.
 	Deadline time.Duration
 
-	// PollInterval is zero for a source that is not polled.
+	// Digest is the content that pods of Hash are to serve, if that is settled.
+	Digest string
+	// Gated has the rollout start a candidate, and no other pod until that has joined the Service.
+	Gated bool
+	// TryTag has it start a candidate beside its pods, which cannot run Digest.
+	TryTag bool
+	// AwaitPoll starts either of these only when CheckDue is set: the last one was turned down.
+	AwaitPoll bool
+
+	// PollInterval is zero for a source that may not be polled.
 	PollInterval time.Duration
-	// CheckDue asks for a check pod.
+	// CheckDue asks for a candidate, for a poll.
 	CheckDue bool
 
 	// Refusals holds the API server's last refusal to create a pod, by hash.
@@ -92,6 +101,7 @@ const (
 	WhyLost       Why = "is on a lost node"
 	WhyHampered   Why = "cannot start, and a new pod may"
 	WhyUnchanged  Why = "found the same image"
+	WhyRejected   Why = "has content that is rejected"
 	WhyCheckStuck Why = "did not become Ready in time"
 )
 
@@ -105,6 +115,9 @@ func (p *Plan) Settled() bool {
 	return p.Done && !slices.ContainsFunc(p.Delete, func(d Deletion) bool { return !d.Check })
 }
 
+// Polls says whether the pod to create is one that no rollout needs.
+func (p *Plan) Polls() bool { return p.Create != nil && p.Done }
+
 // planner carries a plan through its stages. Each stage takes pods out of the groups as it deletes them.
 type planner struct {
 	Input
@@ -114,6 +127,7 @@ type planner struct {
 	// content is the newest Stamp.Content behind the Service. Pods with less are outdated.
 	content int
 	// current pods are as wanted, outdated ones serve until those do, and leaving ones are Ready but doomed.
+	// A rollout's candidate ends current, and counts as not Ready. A poll's is in checks.
 	current, outdated, leaving, checks []Pod
 	// backingOff holds, by hash, the failure that forbids another pod for now.
 	backingOff map[string]*Problem
@@ -136,12 +150,14 @@ func Next(in Input) Plan {
 	p.Refusals = in.standingRefusals()
 	if p.paused {
 		p.Hash, p.Recreate, p.PollInterval = p.LastKnownGood, false, 0
+		p.Gated, p.TryTag = false, false
 	}
 	p.sortPods()
 	if p.promoteCheck() {
 		return p.Plan
 	}
 	p.retireSurplus()
+	p.placeCandidate()
 	p.assessProgress()
 	p.settleChecks()
 	if p.Done {
@@ -186,6 +202,8 @@ func (p *planner) sortPods() {
 			p.delete(WhyLost, pod)
 		case pod.Hampered && !pod.Ready:
 			p.delete(WhyHampered, pod)
+		case pod.Drop != "":
+			p.delete(pod.Drop, pod)
 		case pod.Check:
 			p.checks = append(p.checks, pod)
 		case p.Recreate && pod.Hash != p.Hash, pod.Leaving && !pod.Ready:
@@ -205,6 +223,9 @@ func (p *planner) sortPods() {
 func (p *planner) isCurrent(pod *Pod) bool {
 	if p.paused {
 		return pod.Ready || pod.Hash == p.Hash || p.Hash == ""
+	}
+	if p.Digest != "" && pod.Digest != "" {
+		return pod.Hash == p.Hash && pod.Digest == p.Digest
 	}
 	return pod.Hash == p.Hash && pod.Content == p.content
 }

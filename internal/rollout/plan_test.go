@@ -161,7 +161,7 @@ func parsePods(t *testing.T, text string) []Pod {
 				"crowded":     func() { pod.Problem = &Problem{Reason: v1alpha1.ReasonNoRoom} },
 				"failed":      func() { pod.Finished, pod.Problem = true, &Problem{Reason: v1alpha1.ReasonPodFailed} },
 				"age":         func() { pod.Created = now.Add(-age) },
-				"image":       func() { pod.Image = value },
+				"image":       func() { pod.Digest = value },
 				"for":         func() { pod.StalledHash = value },
 				"content":     func() { pod.Content = number },
 				"failures":    func() { pod.Failures = number },

@@ -22,8 +22,12 @@ type Pod struct {
 	GoneBy time.Time
 
 	Ready bool
-	// Check pods are started by a poll, outside the Service.
+	// Check pods are candidates: they start outside the Service.
 	Check bool
+	// Held candidates may not join the Service yet, even if they are Ready.
+	Held bool
+	// Drop, if set, is why a candidate never will.
+	Drop Why
 	// Finished pods are Failed or Succeeded.
 	Finished bool
 	// Lost pods are not Ready, on a node that does not answer.
@@ -33,8 +37,8 @@ type Pod struct {
 	// Hampered pods cannot start, for a cause that a pod created now would not share.
 	Hampered bool
 
-	// Image is the digest of the catalog's image, once the node reports it.
-	Image   string
+	// Digest is that of the catalog's image, once it is known.
+	Digest  string
 	Problem *Problem
 }
 
@@ -44,6 +48,11 @@ type Stamp struct {
 	Number int `json:"number"`
 	// Content is the Number of the check pod that brought the newest content known at the time.
 	Content int `json:"content,omitempty"`
+	// Image is the catalog's image, and Pin the digest that the pod was told to run in place of the tag.
+	Image string `json:"image,omitempty"`
+	Pin   string `json:"pin,omitempty"`
+	// Cause is what the pod was started for.
+	Cause Cause `json:"cause,omitempty"`
 	// Failures counts the pods that finished early, one after another, before this one.
 	Failures int `json:"failures,omitempty"`
 	// StalledHash is the hash that was stalled when this pod was made from older settings.
@@ -57,6 +66,9 @@ type Stamp struct {
 	// Secrets lists the pull secrets that the pod was given from its ServiceAccount.
 	Secrets []string `json:"secrets,omitempty"`
 }
+
+// Cause is what a pod was started for, as a revision names it.
+type Cause string
 
 // Problem is why something will not become Ready by itself.
 type Problem struct {

@@ -121,7 +121,7 @@ func (s *simulation) pollBringsNewContent() {
 	s.tag++
 	s.want.PollInterval, s.want.CheckDue, s.due = time.Minute, true, true
 	s.calm(5 * time.Minute)
-	fresh := s.count(func(pod *rollout.Pod) bool { return pod.Serving() && pod.Image == fmt.Sprint("content ", s.tag) })
+	fresh := s.count(func(pod *rollout.Pod) bool { return pod.Serving() && pod.Digest == fmt.Sprint("content ", s.tag) })
 	s.require(s.atRest() && fresh == s.want.Replicas, "a poll did not bring the new content")
 }
 
@@ -162,7 +162,7 @@ func (s *simulation) tick(step time.Duration, podSpeed, cacheSpeed float64) {
 func (s *simulation) record() {
 	same := func(a, b rollout.Pod) bool {
 		return a.UID == b.UID && a.GoneBy.Equal(b.GoneBy) && a.Ready == b.Ready && a.Check == b.Check && a.Finished == b.Finished &&
-			a.Lost == b.Lost && a.Leaving == b.Leaving && a.Hampered == b.Hampered && a.Image == b.Image && a.Problem == b.Problem
+			a.Lost == b.Lost && a.Leaving == b.Leaving && a.Hampered == b.Hampered && a.Digest == b.Digest && a.Problem == b.Problem
 	}
 	if !slices.EqualFunc(s.pods, s.history[len(s.history)-1], same) {
 		s.history = append(s.history, slices.Clone(s.pods))

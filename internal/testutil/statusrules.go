@@ -29,7 +29,7 @@ var (
 		v1alpha1.ReasonObjectRefused, v1alpha1.ReasonNoRoom, v1alpha1.ReasonUnschedulable, v1alpha1.ReasonImagePullBackOff,
 		v1alpha1.ReasonCrashLoopBackOff, v1alpha1.ReasonOOMKilled, v1alpha1.ReasonContainerError, v1alpha1.ReasonPodFailed,
 		v1alpha1.ReasonProgressDeadlineExceeded, v1alpha1.ReasonAddressMismatch, v1alpha1.ReasonContested,
-		v1alpha1.ReasonOLMTooOld, v1alpha1.ReasonUninstalled,
+		v1alpha1.ReasonOLMTooOld, v1alpha1.ReasonUninstalled, v1alpha1.ReasonContentRejected, v1alpha1.ReasonPaused,
 	}
 
 	// allowedReasons has each of our conditions, by type and then by status.

@@ -2,6 +2,7 @@
 package resolve
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -85,9 +86,11 @@ func (m *merged) settings() *Settings {
 		Strategy:         m.Strategy,
 		ProgressDeadline: deadline,
 		ProtectFromDrain: *m.ProtectFromDrain,
+		ContentPolicy:    cmp.Or(m.ContentPolicy, v1alpha1.ContentLatest),
 		Declared:         m.Settings,
 		Origins:          map[string]Origin{},
 	}
+	s.MinReady, _ = m.MinReady.Parse()
 	for name, layer := range m.from {
 		s.Origins[name] = layer.origin
 	}

@@ -19,6 +19,8 @@ type Settings struct {
 	Strategy         v1alpha1.Strategy
 	ProgressDeadline time.Duration
 	ProtectFromDrain bool
+	ContentPolicy    v1alpha1.ContentPolicy
+	MinReady         time.Duration
 
 	// Declared holds the winning values as they were written, with a tier replaced by its class.
 	Declared v1alpha1.Settings

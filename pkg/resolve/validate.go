@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
@@ -45,6 +46,8 @@ func (l *layer) validate() field.ErrorList {
 		validResources(l.field("resources"), l.Resources),
 		validDuration(l.field("startupTimeout"), l.StartupTimeout),
 		validChoice(l.field("imagePullPolicy"), l.ImagePullPolicy, corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever),
+		validChoice(l.field("contentPolicy"), l.ContentPolicy, v1alpha1.ContentLatest, v1alpha1.ContentPinned, v1alpha1.ContentVerified),
+		validDuration(l.field("minReady"), l.MinReady),
 		validPodLabels(l.field("podLabels"), l.PodLabels),
 	)
 	if class := l.PriorityClassName; class != nil && *class != "" {
@@ -118,7 +121,12 @@ func validTolerations(path *field.Path, tolerations []corev1.Toleration) field.E
 	return errs
 }
 
-func validDuration(path *field.Path, duration v1alpha1.Duration) field.ErrorList {
+type durationText interface {
+	~string
+	Parse() (time.Duration, error)
+}
+
+func validDuration[T durationText](path *field.Path, duration T) field.ErrorList {
 	if _, err := duration.Parse(); duration != "" && err != nil {
 		return invalidScalar(path, duration, err.Error())
 	}

@@ -91,7 +91,7 @@ func (s *Source) readGRPC(wire *spec) field.ErrorList {
 	s.Kind = KindImage
 	s.Content.ExtractContent = wire.GrpcPodConfig.ExtractContent
 	s.readInterval(wire.UpdateStrategy.RegistryPoll.Interval)
-	return nil
+	return s.readRequests()
 }
 
 func (s *Source) readConfigMap(wire *spec) field.ErrorList {
@@ -107,7 +107,7 @@ func (s *Source) readConfigMap(wire *spec) field.ErrorList {
 }
 
 func (s *Source) readInterval(text string) {
-	if text == "" || strings.Contains(s.Content.Image, "@") { // a digest cannot move
+	if s.HasRegistryPoll = text != ""; text == "" || strings.Contains(s.Content.Image, "@") { // a digest cannot move
 		return
 	}
 	switch interval, err := time.ParseDuration(text); {

@@ -32,6 +32,10 @@ type Source struct {
 	PriorityClassOverride string
 	// PollInterval is zero for a source that is not polled.
 	PollInterval time.Duration
+	// HasRegistryPoll is true if the spec has an interval, even for an image that cannot move.
+	HasRegistryPoll bool
+	// Requests are from the annotations that steer the content.
+	Requests Requests
 
 	Warnings []Warning
 }

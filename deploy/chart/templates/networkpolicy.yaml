@@ -30,6 +30,14 @@ spec:
         {{- range uniq $ports }}
         - {protocol: TCP, port: {{ . -}} }
         {{- end }}
+    # Catalog pods, to check new content.
+    - ports:
+        - {protocol: TCP, port: 50051}
+      to:
+        - namespaceSelector: {}
+          podSelector:
+            matchLabels:
+              olm.managed: "true"
     # DNS. OpenShift's listens on 5353.
     - ports:
         - {protocol: UDP, port: 53}

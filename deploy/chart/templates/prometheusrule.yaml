@@ -34,6 +34,22 @@ spec:
           annotations:
             summary: {{ `CatalogSource {{ $labels.namespace }}/{{ $labels.name }} cannot roll out.` }}
             description: It may be serving old content. Its Stalled condition says what to change.
+        - alert: CatalogSourceContentRejected
+          expr: max by (namespace, name) (catalogpod_source_content_rejected{job="{{ $job }}"}) == 1
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: {{ `CatalogSource {{ $labels.namespace }}/{{ $labels.name }} has new content that is rejected.` }}
+            description: The old content serves on. Its Stalled condition names what the new content lacks.
+        - alert: CatalogSourcePollsFailing
+          expr: max by (namespace, name) (catalogpod_source_condition{job="{{ $job }}", condition="PollFailed"}) == 1
+          for: 1h
+          labels:
+            severity: warning
+          annotations:
+            summary: {{ `CatalogSource {{ $labels.namespace }}/{{ $labels.name }} has had no successful poll for an hour.` }}
+            description: It gets no new content. Its PollFailed condition gives the cause.
         - alert: CatalogpodHasNoLeader
           expr: absent(leader_election_master_status{job="{{ $job }}", name="catalogpod"} == 1)
           for: 10m

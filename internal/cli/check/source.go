@@ -67,6 +67,7 @@ func (c *checker) checkAnnotationKeys(src *source.Source) {
 	known := []string{
 		v1alpha1.AnnotationConfig, v1alpha1.AnnotationImage, v1alpha1.AnnotationRestartedAt,
 		v1alpha1.AnnotationPriorityClass, v1alpha1.AnnotationImageTemplate, catalog.AnnotationWasTemplate,
+		v1alpha1.AnnotationUndo, v1alpha1.AnnotationAccept, v1alpha1.AnnotationPaused, v1alpha1.AnnotationPollRequestedAt,
 	}
 	for _, key := range slices.Sorted(maps.Keys(src.Labels)) {
 		if meant := closest(key, known); meant != "" {

@@ -30,6 +30,8 @@ type Change struct {
 	Stop   []string     `json:"stop,omitempty"`
 	Hash   string       `json:"hash,omitempty"`
 	Fields []Difference `json:"fields,omitempty"`
+	// Content says how the new pods would change it, if they would.
+	Content string `json:"content,omitempty"`
 	// SourceAdmission is about the source itself, if it is in the files.
 	SourceAdmission *Admission `json:"sourceAdmission,omitempty"`
 	// Admission is about the new pod, if there would be one. Nodes is about that, or one that is not Ready yet.
@@ -87,6 +89,8 @@ func (p *planner) change(ctx context.Context, before *Source, object *source.Obj
 		c.Effect = "no pod would change: the source is Contested"
 	case after.Desired.Wanted == nil:
 		c.Effect = "no pod would change: the source is being deleted"
+	case after.Desired.Paused() != nil:
+		c.Effect, c.Problem = "no pod would change", problemOf(after.Desired.Paused())
 	default:
 		err = p.planPods(ctx, c, after)
 		if after.How() == HowInPlace && (before == nil || before.How() != HowInPlace) {
@@ -134,6 +138,7 @@ func (p *planner) planPods(ctx context.Context, c *Change, after *Source) error 
 	c.Problem = problemOf(cmp.Or(catalog.AddressMismatch(after.Source, after.ServiceOrNext(kubernetes)), outcome.Problem))
 	next := after.Pod(outcome.Awaited)
 	if c.Start > 0 {
+		c.Content = desired.ContentChange()
 		if next, err = p.admitPod(ctx, c, after); err != nil {
 			return err
 		}

@@ -25,6 +25,8 @@ func Fix(reason v1alpha1.Reason) string {
 		v1alpha1.ReasonPodFailed:      "Read `kubectl describe pod POD`: the node may lack the resources for it.",
 		v1alpha1.ReasonProgressDeadlineExceeded: "Read `kubectl logs POD`. " +
 			"If the catalog only needs longer, raise `startupTimeout`" + inConfig + ".",
+		v1alpha1.ReasonContentRejected: "Push a corrected catalog, move the Subscriptions, or let it serve with `catalogpod accept`.",
+		v1alpha1.ReasonPaused:          "Run `catalogpod resume`, or put the image back.",
 		v1alpha1.ReasonAddressMismatch: "Set spec.address to the address in the message.",
 		v1alpha1.ReasonContested:       "Stop whatever else manages the source, or adopt it under --manage=delegated.",
 		v1alpha1.ReasonOLMTooOld:       "Upgrade OLM, or adopt the source with `catalogpod adopt`.",

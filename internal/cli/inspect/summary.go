@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,7 +24,13 @@ type Summary struct {
 	Manager   Manager `json:"manager"`
 	How       How     `json:"how,omitempty"`
 	Verdict
-	Pods []Pod `json:"pods"`
+	// Content is what serves, or last did.
+	catalog.Content
+	LastPoll *metav1.Time `json:"lastPoll,omitempty"`
+	// PollFailure is why the last poll failed.
+	PollFailure string `json:"pollFailure,omitempty"`
+	Paused      bool   `json:"paused,omitempty"`
+	Pods        []Pod  `json:"pods"`
 }
 
 // Summarize takes the controller's word for each source's state, unless nothing serves. So it needs the same
@@ -57,10 +64,15 @@ func (c *Cluster) Summarize(ctx context.Context, namespace string, objects []sou
 }
 
 func (s *Source) summary(verdict Verdict) Summary {
-	return Summary{
+	summary := Summary{
 		Namespace: s.Source.Namespace, Name: s.Source.Name, Manager: s.Manager(), How: s.How(),
 		Verdict: verdict, Pods: s.PodSummaries(),
+		Content: s.StoredContent().Content, LastPoll: s.Stored.LatestImageRegistryPoll, Paused: s.Source.Requests.Paused,
 	}
+	if failed := meta.FindStatusCondition(s.Stored.Conditions, v1alpha1.ConditionPollFailed); failed != nil {
+		summary.PollFailure = failed.Message
+	}
+	return summary
 }
 
 // warnOfIdlePolicies passes on the controller's counts, if the user may read them.

@@ -53,6 +53,8 @@ const (
 	ReasonContainerError           Reason = "ContainerError"
 	ReasonPodFailed                Reason = "PodFailed"
 	ReasonProgressDeadlineExceeded Reason = "ProgressDeadlineExceeded"
+	ReasonContentRejected          Reason = "ContentRejected"
+	ReasonPaused                   Reason = "Paused"
 	ReasonAddressMismatch          Reason = "AddressMismatch"
 	ReasonContested                Reason = "Contested"
 	ReasonOLMTooOld                Reason = "OLMTooOld"

@@ -11,6 +11,14 @@ const (
 	AnnotationImage = KeyPrefix + "image"
 	// AnnotationRestartedAt replaces the pods whenever its value changes.
 	AnnotationRestartedAt = KeyPrefix + "restarted-at"
+	// AnnotationUndo serves earlier content. It holds YAML: `to` and `from`, each an image with a digest.
+	AnnotationUndo = KeyPrefix + "undo"
+	// AnnotationAccept is a digest that may serve though the check rejects it.
+	AnnotationAccept = KeyPrefix + "accept"
+	// AnnotationPaused stops changes of content while it is "true".
+	AnnotationPaused = KeyPrefix + "paused"
+	// AnnotationPollRequestedAt starts a poll whenever its value changes.
+	AnnotationPollRequestedAt = KeyPrefix + "poll-requested-at"
 	// AnnotationPriorityClass is OLM's override of grpcPodConfig.priorityClassName.
 	AnnotationPriorityClass = "operatorframework.io/priorityclass"
 	// AnnotationImageTemplate is OLM's override of spec.image, with Kubernetes version variables.
@@ -26,7 +34,7 @@ const (
 	LabelSource = KeyPrefix + "source"
 	// LabelOwner is the source's UID, on every pod of ours.
 	LabelOwner = KeyPrefix + "owner"
-	// LabelCheck marks a pod that a poll started outside the Service.
+	// LabelCheck marks a candidate: a pod that is started outside the Service.
 	LabelCheck = KeyPrefix + "check"
 	// LabelHash is the hash of the settings that a pod was made from.
 	LabelHash = "olm.pod-spec-hash"

@@ -62,6 +62,26 @@ func (d *Duration) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// Delay is a Duration that may be zero.
+// +kubebuilder:validation:MaxLength=32
+// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s') && duration(self) <= duration('24h')",message="must be a duration between 0s and 24h"
+type Delay string
+
+// Parse returns the delay, which is at most a day.
+func (d Delay) Parse() (time.Duration, error) {
+	parsed, err := time.ParseDuration(string(d))
+	if err != nil || parsed < 0 || parsed > 24*time.Hour {
+		return 0, errors.New("must be a duration between 0s and 24h, such as 30s or 2m")
+	}
+	return parsed, nil
+}
+
+// UnmarshalJSON accepts any value, so that Parse can say what a duration looks like.
+func (d *Delay) UnmarshalJSON(data []byte) error {
+	*d = Delay(textOf(data))
+	return nil
+}
+
 // textOf returns a JSON string's content, nothing for null, and any other value as written.
 func textOf(data []byte) string {
 	var text string

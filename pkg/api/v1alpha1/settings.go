@@ -62,6 +62,12 @@ type Config struct {
 	// It does nothing to an adopted source, or under --manage=all. The default is false.
 	// +optional
 	InPlace *bool `json:"inPlace,omitempty"`
+	// ContentPolicy is when a source may come to serve another digest. The default is Latest.
+	// +optional
+	ContentPolicy ContentPolicy `json:"contentPolicy,omitempty"`
+	// MinReady keeps a candidate outside the Service until it has stayed Ready this long. The default is 0s.
+	// +optional
+	MinReady Delay `json:"minReady,omitempty"`
 }
 
 // Settings is everything that one layer can set.
@@ -114,6 +120,19 @@ const (
 	StrategySurge Strategy = "Surge"
 	// StrategyRecreate removes the old pods first. It is for clusters with no room for one more.
 	StrategyRecreate Strategy = "Recreate"
+)
+
+// ContentPolicy is when a source may come to serve another digest.
+// +kubebuilder:validation:Enum=Latest;Pinned;Verified
+type ContentPolicy string
+
+const (
+	// ContentLatest has a replacement pod run the tag, as under OLM.
+	ContentLatest ContentPolicy = "Latest"
+	// ContentPinned has it run the serving digest. Only a poll, an image edit or a restart brings new content.
+	ContentPinned ContentPolicy = "Pinned"
+	// ContentVerified is ContentPinned, and new content must not drop what a Subscription uses.
+	ContentVerified ContentPolicy = "Verified"
 )
 
 // Tier names one of the three priority classes of a policy.

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"flag"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -21,7 +23,7 @@ import (
 var (
 	registry = flag.String("registry", "", "the registry's host and port")
 	peers    = flag.String("peers", "", "the directory of the programs of hack/peers")
-	own      = flag.String("own", "", "the directory of probe and cp")
+	own      = flag.String("own", "", "the directory of probe, cp and mortal")
 )
 
 // scratch is where opm and configmap-server build what they serve, as any user.
@@ -49,6 +51,18 @@ func main() {
 	push("catalog:v1", serve, scratch, health, opm, catalog(1), cache1)
 	push("catalog:v2", serve, scratch, health, opm, catalog(2), cache2)
 	push("catalog:stale", serve, scratch, health, opm, catalog(2), cache1)
+
+	// Bad pushes, and one that a harmless push can follow.
+	plain := func(content []byte) image.Files { return image.Files{catalogFile: {Mode: 0o644, Content: content}} }
+	first, second := demo.Catalog(*registry, 1), demo.Catalog(*registry, 2)
+	spare := bytes.ReplaceAll(first, []byte(`"`+demo.Package), []byte(`"spare`))
+	for tag, content := range map[string][]byte{
+		"with-spare": slices.Concat(first, spare), "no-package": spare, "empty": nil, "crashing": []byte("not a catalog"),
+		"no-channel": bytes.ReplaceAll(second, []byte(demo.Channel), []byte("beta")),
+	} {
+		push("catalog:"+tag, serve, scratch, health, opm, plain(content))
+	}
+	push("catalog:mortal", append([]string{"mortal"}, serve...), scratch, health, opm, program(*own, "mortal"), catalog(2))
 }
 
 func push(name string, entrypoint []string, layers ...image.Files) {

@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/catalogpod/catalogpod/internal/cli/inspect"
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+	"github.com/catalogpod/catalogpod/pkg/source"
+)
+
+// request is an annotation that steers a source's content. An empty Value removes it.
+type request struct {
+	Annotation string `json:"annotation"`
+	Value      string `json:"value,omitempty"`
+	// done follows the source's name, for people.
+	done string
+}
+
+// requestOutcome is what -o prints.
+type requestOutcome struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	request
+	// Previous served before the request, and Digest does when the command ends.
+	Previous string `json:"previousDigest,omitempty"`
+	Digest   string `json:"digest,omitempty"`
+}
+
+type requester func(context.Context, *session, *inspect.Source) (request, error)
+
+func undoCommand() *cobra.Command {
+	var number int
+	cmd, kube := requestCommand("undo", "Serve an earlier revision's content, with today's settings", contentSettled,
+		func(ctx context.Context, s *session, src *inspect.Source) (request, error) {
+			history, err := s.History(ctx, src)
+			if err != nil {
+				return request{}, err
+			}
+			revision, err := history.Earlier(number)
+			if err != nil {
+				return request{}, err
+			}
+			value, err := json.Marshal(src.Desired.UndoTo(revision.Content))
+			done := fmt.Sprintf("goes back to revision %d, %s", revision.Number, revision.Reference())
+			return request{v1alpha1.AnnotationUndo, string(value), done}, err
+		})
+	cmd.Flags().IntVar(&number, "to-revision", 0, "The revision to go back to; 0 is the one before that which serves")
+	completeFlag(cmd, "to-revision", kube.completeRevisions)
+	return cmd
+}
+
+func acceptCommand() *cobra.Command {
+	cmd, _ := requestCommand("accept", "Let the digest that the check has rejected serve", contentSettled,
+		func(_ context.Context, _ *session, src *inspect.Source) (request, error) {
+			rejected := src.StoredContent().Rejected
+			if rejected == nil {
+				return request{}, errors.New("no content is rejected")
+			}
+			return request{v1alpha1.AnnotationAccept, rejected.Digest, "accepts " + rejected.Digest}, notPaused(src)
+		})
+	return cmd
+}
+
+func pollCommand() *cobra.Command {
+	cmd, _ := requestCommand("poll", "Look now whether a source's tag has moved", pollEnded,
+		func(_ context.Context, _ *session, src *inspect.Source) (request, error) {
+			if strings.Contains(src.Source.Content.Image, "@") {
+				return request{}, errors.New("its image is a digest, which cannot move")
+			}
+			return request{v1alpha1.AnnotationPollRequestedAt, time.Now().UTC().Format(time.RFC3339Nano), "is polled"}, notPaused(src)
+		})
+	return cmd
+}
+
+func pauseCommand() *cobra.Command {
+	cmd, _ := requestCommand("pause", "Stop changes of a source's content", nil,
+		func(context.Context, *session, *inspect.Source) (request, error) {
+			return request{v1alpha1.AnnotationPaused, "true", "paused"}, nil
+		})
+	return cmd
+}
+
+func resumeCommand() *cobra.Command {
+	cmd, _ := requestCommand("resume", "Let a paused source's content change again", nil,
+		func(context.Context, *session, *inspect.Source) (request, error) {
+			return request{v1alpha1.AnnotationPaused, "", "resumed"}, nil
+		})
+	return cmd
+}
+
+func notPaused(src *inspect.Source) error {
+	if src.Source.Requests.Paused {
+		return errors.New("it is paused: run `catalogpod resume` first")
+	}
+	return nil
+}
+
+// requestCommand writes one annotation. With a goal it needs valid settings, and follows the source until that is reached.
+func requestCommand(name, short string, reached goal, ask requester) (*cobra.Command, *kubeFlags) {
+	cmd := &cobra.Command{Use: name + " NAME", Short: short, Args: sourceNames(cobra.ExactArgs(1))}
+	kube, output, wait, timeout := addKubeFlags(cmd), addOutputFlag(cmd, ""), new(false), new(time.Duration)
+	if reached != nil {
+		wait, timeout = addWaitFlag(cmd), addTimeoutFlag(cmd)
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s, err := kube.connect(cmd)
+		if err != nil {
+			return err
+		}
+		ctx, key, stdout := cmd.Context(), s.key(args[0]), s.out
+		if *output != "" {
+			s.out = s.err
+		}
+		src, err := s.readWithContent(ctx, key)
+		if err != nil {
+			return err
+		}
+		if reached != nil && src.Problem != nil {
+			return problemf("%s can get no new pod: %s: %s", key, src.Problem.Reason, src.Problem.Message)
+		}
+		asked, err := ask(ctx, s, src)
+		if err != nil {
+			return fmt.Errorf("%s: %w", key, err)
+		}
+		if err := s.annotate(ctx, key, asked.Annotation, asked.Value); err != nil {
+			return err
+		}
+		s.out.linef("%s %s", key, asked.done)
+
+		digest := src.Desired.Content.Digest
+		outcome := &requestOutcome{key.Namespace, key.Name, asked, digest, digest}
+		if *wait {
+			err = s.await(ctx, key, time.Now().Add(*timeout), func(src *inspect.Source, verdict inspect.Verdict) (bool, error) {
+				outcome.Digest = src.Desired.Content.Digest
+				return reached(src, verdict)
+			})
+		}
+		return errors.Join(err, output.print(stdout.out, outcome, func() { outcome.describe(stdout, *wait && err == nil) }))
+	}
+	return cmd, kube
+}
+
+func (o *requestOutcome) describe(out *printer, ended bool) {
+	if ended && o.Digest == o.Previous {
+		out.linef("%s/%s still serves %s", o.Namespace, o.Name, o.Digest)
+	} else if ended {
+		out.linef("%s/%s serves %s, in place of %s", o.Namespace, o.Name, o.Digest, o.Previous)
+	}
+}
+
+// readWithContent reads a source whose image we serve.
+func (s *session) readWithContent(ctx context.Context, key client.ObjectKey) (*inspect.Source, error) {
+	src, err := s.View().Read(ctx, key)
+	switch {
+	case err != nil:
+		return nil, err
+	case src.Manager() != inspect.ManagerUs || src.Source.Kind == source.KindAddress:
+		return nil, fmt.Errorf("catalogpod does not run the pods of %s", key)
+	case src.Source.Kind != source.KindImage:
+		return nil, fmt.Errorf("%s is not served from an image, so its content has no digest", key)
+	default:
+		return src, nil
+	}
+}
+
+func contentSettled(src *inspect.Source, verdict inspect.Verdict) (bool, error) {
+	if problem := src.Desired.CandidateProblem(); problem != nil {
+		return true, problemf("%s: %s", problem.Reason, problem.Message)
+	}
+	done, err := rolledOut(src, verdict)
+	// An undo is done once its content serves, even if the tag's is still rejected.
+	done = done || verdict.Reason == v1alpha1.ReasonContentRejected && src.Desired.Undone()
+	return done && !src.Desired.PollPending(), err
+}
+
+func pollEnded(src *inspect.Source, verdict inspect.Verdict) (bool, error) {
+	done, err := contentSettled(src, verdict)
+	if failed := meta.FindStatusCondition(src.Stored.Conditions, v1alpha1.ConditionPollFailed); done && err == nil && failed != nil {
+		return true, problemf("the poll failed: %s", failed.Message)
+	}
+	return done && verdict.State == inspect.StateReady, err
+}

@@ -1,0 +1,71 @@
+package registry
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/testutil"
+)
+
+func serveCatalog(t *testing.T, content testutil.Catalog, options ...grpc.ServerOption) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	t.Cleanup(content.Serve(listener, options...))
+	return listener.Addr().String()
+}
+
+func TestACheckListsOnlyWhatItAsksAbout(t *testing.T) {
+	stable, beta := catalog.Channel{Package: "a", Name: "stable"}, catalog.Channel{Package: "a", Name: "beta"}
+	anyOfB, absent := catalog.Channel{Package: "b"}, catalog.Channel{Package: "c"}
+	answer := Check(t.Context(), &catalog.CheckQuery{
+		Key: "key", Channels: []catalog.Channel{stable, beta, anyOfB, absent},
+		New: serveCatalog(t, nil), Old: serveCatalog(t, testutil.Catalog{"a": {"stable", "fast"}, "b": {"v1"}, "d": nil}),
+	})
+	NewWithT(t).Expect(answer).To(Equal(&catalog.CheckAnswer{
+		Key: "key",
+		New: catalog.Listing{Empty: true, Has: map[catalog.Channel]bool{}},
+		Old: catalog.Listing{Has: map[catalog.Channel]bool{stable: true, beta: false, anyOfB: true}},
+	}))
+}
+
+func TestACheckHasLimitsAndRepeatsNoReply(t *testing.T) {
+	replying := func(reply func(grpc.ServerStream) error) string {
+		return serveCatalog(t, nil, grpc.StreamInterceptor(
+			func(_ any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, _ grpc.StreamHandler) error {
+				return reply(stream)
+			}))
+	}
+	crowd := testutil.Catalog{}
+	for i := range maxPackages + 1 {
+		crowd[fmt.Sprint(i)] = nil
+	}
+	silent := replying(func(stream grpc.ServerStream) error { <-stream.Context().Done(); return nil })
+	for address, want := range map[string]string{
+		serveCatalog(t, crowd): "it lists more than 100000 packages",
+		serveCatalog(t, testutil.Catalog{"a": {strings.Repeat("x", maxMessageBytes)}}):             "its reply is too large",
+		replying(func(grpc.ServerStream) error { return status.Error(codes.Internal, "\x1b[2J") }): "it answered Internal",
+		silent:            "no answer on port 50051 within 20s",
+		":50051":          "it has no address",
+		"localhost:50051": "it has no address",
+	} {
+		limit := CheckTimeout
+		if address == silent {
+			limit = 200 * time.Millisecond
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), limit)
+		answer := Check(ctx, &catalog.CheckQuery{New: address, Old: address, Channels: []catalog.Channel{{Package: "a"}}})
+		cancel()
+		NewWithT(t).Expect(answer.Err).To(MatchError(MatchRegexp("^asking the (new|old) pod: " + want + "$")))
+	}
+}
