@@ -16,7 +16,7 @@ import (
 )
 
 type options struct {
-	catalogpod, olm string // paths of the programs
+	catalogpod, olm, opm string // paths of the programs
 
 	sources, olmSources, fleet, huge int
 	repeats, olmRepeats              int
@@ -29,6 +29,7 @@ var scenarios = map[string]scenario{
 	"speed":  measureSpeed,
 	"fleet":  measureFleet,
 	"growth": measureGrowth,
+	"check":  measureCheck,
 }
 
 func main() {
@@ -65,9 +66,10 @@ func bench(ctx context.Context) error {
 
 func parseFlags(flags *flag.FlagSet, args []string) (*options, []string, error) {
 	o := &options{}
-	names := flags.String("scenarios", "speed,fleet,growth", "which scenarios to run")
+	names := flags.String("scenarios", "speed,fleet,growth,check", "which scenarios to run")
 	flags.StringVar(&o.catalogpod, "catalogpod", "bin/catalogpod", "path of catalogpod")
 	flags.StringVar(&o.olm, "olm", "", "path of OLM's catalog operator; without it OLM is not measured")
+	flags.StringVar(&o.opm, "opm", "opm", "check: path of opm")
 	flags.IntVar(&o.sources, "sources", 300, "speed: sources for catalogpod and the baseline")
 	flags.IntVar(&o.olmSources, "olm-sources", 20, "speed: sources for OLM, which takes about 6 s for each")
 	flags.IntVar(&o.repeats, "repeats", 3, "speed: runs of which a median is taken")

@@ -14,7 +14,8 @@ const (
 	maxTimeRatio, maxGrowthRatio     = 1.6, 1.2 // over the baseline's
 	maxColdRequests, maxEditRequests = 12, 10   // for each source
 	maxFleetMiB, maxHugeMiB          = 120, 450
-	maxDelayMillis                   = 1000 // from an edit to its pod, at p99
+	maxDelayMillis                   = 1000  // from an edit to its pod, at p99
+	maxCheckSeconds, maxCheckMiB     = 2, 20 // for 500 packages, and in proportion for more
 )
 
 // row is one measurement. A row with no guard is there to be read, and cannot be missed.

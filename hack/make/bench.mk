@@ -4,6 +4,6 @@
 BENCH_OLM := $(filter 1,$(WITH_OLM))
 
 .PHONY: bench
-bench: build $(if $(BENCH_OLM),olm-catalog) ## Check speed and memory; BENCH='-scenarios=speed' runs a part, WITH_OLM=1 adds OLM
+bench: build opm $(if $(BENCH_OLM),olm-catalog) ## Check speed and memory; BENCH='-scenarios=speed' runs a part, WITH_OLM=1 adds OLM
 	go build -o bin/bench ./hack/bench
-	bin/bench $(if $(BENCH_OLM),-olm=$(OLM_CATALOG)) $(BENCH)
+	bin/bench -opm=$(PEERS)/opm $(if $(BENCH_OLM),-olm=$(OLM_CATALOG)) $(BENCH)

@@ -4,7 +4,8 @@ PEERS := $(call tool-dir,peers)
 OLM_CATALOG := $(PEERS)/catalog
 
 # Depend on these: a file that is included earlier sees the variables only in recipes.
-.PHONY: olm-catalog peers
+.PHONY: olm-catalog opm peers
+opm: $(PEERS)/opm
 olm-catalog: $(OLM_CATALOG)
 peers: $(addprefix $(PEERS)/,catalog olm package-server copy-content cpb opm grpc_health_probe configmap-server)
 

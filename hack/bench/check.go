@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/catalogpod/catalogpod/hack/procgroup"
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/registry"
+)
+
+// measureCheck runs the controller's check against two real opm servers, and again at ten times the size.
+func measureCheck(ctx context.Context, o *options, r *report) error {
+	for _, scale := range []int{1, 10} {
+		packages, subscriptions := 500*scale, 50*scale
+		seconds, mib, err := timeCheck(ctx, o, packages, subscriptions)
+		if err != nil {
+			return err
+		}
+		work := fmt.Sprintf("A check of %d packages and %d bundles, for %d Subscriptions", packages, 10*packages, subscriptions)
+		r.add(row{work: work, ours: fmt.Sprintf("%.3f s", seconds)}.atMost(seconds, float64(maxCheckSeconds*scale), "s"),
+			row{work: "All that it allocates", ours: fmt.Sprintf("%.1f MiB", mib)}.atMost(mib, float64(maxCheckMiB*scale), "MiB"))
+	}
+	return nil
+}
+
+// timeCheck gives the worst of the repeats. The first finds both servers cold.
+func timeCheck(ctx context.Context, o *options, packages, subscriptions int) (seconds, mib float64, err error) {
+	group, err := procgroup.New("catalogpod-bench")
+	if err != nil {
+		return 0, 0, err
+	}
+	defer group.Close()
+	query := &catalog.CheckQuery{}
+	for i := range subscriptions {
+		query.Channels = append(query.Channels, catalog.Channel{Package: fmt.Sprint("package-", 10*i), Name: "stable"})
+	}
+	for _, address := range []*string{&query.Old, &query.New} {
+		if *address, err = startOPM(ctx, group, o.opm, packages); err != nil {
+			return 0, 0, err
+		}
+	}
+	for range o.repeats {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		began := time.Now()
+		answer := registry.Check(ctx, query)
+		seconds = max(seconds, time.Since(began).Seconds())
+		runtime.ReadMemStats(&after)
+		mib = max(mib, float64(after.TotalAlloc-before.TotalAlloc)/(1<<20))
+		if answer.Err != nil || len(answer.New.Has)+len(answer.Old.Has) != 2*subscriptions {
+			return 0, 0, errors.Join(errors.New("the check did not find every channel"), answer.Err)
+		}
+	}
+	return seconds, mib, nil
+}
+
+func startOPM(ctx context.Context, group *procgroup.Group, opm string, packages int) (string, error) {
+	dir, err := os.MkdirTemp("", "catalog-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir) // opm serves from its cache
+	ports, err := procgroup.FreePorts(1)
+	if err := errors.Join(err, os.WriteFile(filepath.Join(dir, "catalog.json"), fileBasedCatalog(packages), 0o600)); err != nil {
+		return "", err
+	}
+	process, err := group.Start(exec.Command(opm, "serve", dir, fmt.Sprint("--port=", ports[0]), "--pprof-addr=", "--termination-log="+os.DevNull))
+	if err != nil {
+		return "", err
+	}
+	address := fmt.Sprint("127.0.0.1:", ports[0])
+	return address, wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, 20*time.Minute, true, func(context.Context) (bool, error) {
+		if !process.Running() {
+			return false, errors.New("opm exited: " + process.LogTail(3))
+		}
+		connection, refused := net.Dial("tcp", address)
+		return refused == nil && connection.Close() == nil, nil
+	})
+}
+
+// fileBasedCatalog gives each package one channel of ten bundles.
+func fileBasedCatalog(packages int) (text []byte) {
+	for i := range packages {
+		name, replaces := fmt.Sprint("package-", i), ""
+		var entries []string
+		for version := range 10 {
+			bundle := fmt.Sprintf("%s.v%d.0.0", name, version)
+			entries, replaces = append(entries, fmt.Sprintf(`{"name": %q, "replaces": %q}`, bundle, replaces)), bundle
+			text = fmt.Appendf(text, `{"schema": "olm.bundle", "name": %q, "package": %[2]q, "image": "registry.test/%[1]s",
+				"properties": [{"type": "olm.package", "value": {"packageName": %[2]q, "version": "%[3]d.0.0"}}]}`, bundle, name, version)
+		}
+		text = fmt.Appendf(text, `{"schema": "olm.package", "name": %q, "defaultChannel": "stable"}
+			{"schema": "olm.channel", "name": "stable", "package": %[1]q, "entries": [%s]}`, name, strings.Join(entries, ", "))
+	}
+	return text
+}
