@@ -52,6 +52,10 @@ var _ = Describe("Under contentPolicy: Verified,", Simulated, func() {
 		Expect(global.CLI("history", "cat")).To(ExitWith(0, "333333333333", "rejected"))
 		Expect(controller.Metrics()).To(ContainSubstring(`catalogpod_source_content_rejected{name="cat",namespace=%q} 1`, global.Name))
 
+		By("an undo meanwhile, and back")
+		Expect(global.CLI("undo", "cat")).To(ExitWith(0, "serves "+full))
+		Expect(global.CLI("undo", "cat")).To(ExitWith(0, "serves "+noSpare))
+
 		By("an eviction after a restart")
 		controller.Restart()
 		source.AllowGaps()

@@ -69,7 +69,8 @@ var _ = Describe("Content", Simulated, func() {
 		ns.StartPublishingController("--manage=delegated")
 		adopted, inPlace := ns.CreateSource("adopted"), ns.CreateSource("in-place")
 		for _, source := range []*Source{adopted, inPlace} {
-			before := DigestOf(source.AsOLM().Serve())
+			source.AsOLM().Serve()
+			before := DigestOf(source.OLMPods()[0])
 			Expect(before).NotTo(BeEmpty())
 			source.MoveTag(two)
 			if source == adopted {

@@ -31,7 +31,7 @@ func (d *Desired) causeOfNew(t *Template, candidate bool) rollout.Cause {
 		return causeRequest
 	case polls:
 		return causePoll
-	case !pinned && slices.Contains(d.Content.DigestFailed, t.Hash):
+	case !pinned && slices.Contains(d.Content.DigestFailed, t.Hash) && (!candidate || d.tryTag):
 		return causeFallback
 	case t != d.Wanted || d.paused != nil:
 		return causeReplacement
@@ -81,7 +81,9 @@ func (d *Desired) chooseCandidate() {
 	}
 	pinned := d.pin(wanted).Digest != ""
 	mayDiffer := !pinned && (isTag(wanted.Pod.Image) || d.imageEdited())
-	underWay := d.anyPod(func(pod *rollout.Pod) bool { return pod.Live() && !pod.Check && pod.Hash == wanted.Hash })
+	underWay := d.anyPod(func(pod *rollout.Pod) bool {
+		return pod.Live() && !pod.Check && pod.Hash == wanted.Hash && (pod.Ready || pod.Pin == d.pin(wanted).Digest)
+	})
 	d.gated = d.changesHash() && !underWay && !wanted.recreates() && d.undo == nil &&
 		(wanted.MinReady > 0 || d.verifies() && mayDiffer)
 	d.tryTag = pinned && slices.Contains(c.DigestFailed, wanted.Hash)
@@ -93,7 +95,8 @@ func (d *Desired) assessCandidates() {
 		if pod := &d.pods[i]; pod.Check && pod.Live() && pod.Hash == d.Wanted.Hash && d.paused == nil {
 			pod.Held = !d.admits(pod)
 			if pod.Ready && !pod.Held && pod.Digest != d.keptDigest() {
-				d.Content.TagFailed, d.Content.Rejected, d.Content.UndoEnded = "", nil, d.Content.Undo != ""
+				c := &d.Content
+				c.Admitted, c.TagFailed, c.Rejected, c.UndoEnded = pod.Digest, "", nil, c.Undo != ""
 			}
 		}
 	}
@@ -121,6 +124,8 @@ func (d *Desired) admits(pod *rollout.Pod) bool {
 		if stored := d.s.StoredContent().Rejected; stored != nil && stored.Digest == pod.Digest { // or another would start
 			pod.Drop = rollout.WhyRejected
 		}
+	case src.Requests.Paused && pod.Cause != causeFallback && pod.Digest != "":
+		pod.Drop = rollout.WhyReplaced
 	case !pod.Ready:
 	case pod.Cause == causeFallback && d.needsPollFirst():
 		d.heldBack = &rollout.Problem{
@@ -159,14 +164,18 @@ func (d *Desired) admitsAsLastResort(candidate *rollout.Pod) bool {
 		return !guarded
 	}
 	in := d.Target()
-	hopeless := d.gated && d.lastKnownGood == nil || in.Refusal(in.LastKnownGood) != nil
+	lasts := func(problem *rollout.Problem) bool { // room may be about to come free
+		stopping := func(pod *rollout.Pod) bool { return pod.Terminating() && d.before(pod.GoneBy) }
+		return problem != nil && !(problem.Crowded && d.anyPod(stopping))
+	}
+	hopeless := d.gated && d.lastKnownGood == nil || lasts(in.Refusal(in.LastKnownGood))
 	for i := range d.pods {
 		switch pod := &d.pods[i]; {
 		case pod.Check || pod.Terminating() || pod.Ready:
 		case failsToPull(pod) && pod.Number < candidate.Number:
 			pod.Hampered = true // the registry answers now, and a new pod tries without the kubelet's back-off
 		case pod.Finished && pod.Failures == 0, pod.Lost: // it is replaced at once
-		case pod.Problem != nil, !d.before(pod.UnreadySince.Add(in.Deadline)):
+		case lasts(pod.Problem), !d.before(pod.UnreadySince.Add(in.Deadline)):
 			hopeless = true
 		}
 	}

@@ -45,6 +45,10 @@ type ContentState struct {
 	// Content is what serves, or last did. Architecture is that of the node that reported its digest.
 	Content
 	Architecture string `json:"architecture,omitempty"`
+	// InPlaceOf is the source's image, while an undo has put another in its place.
+	InPlaceOf string `json:"inPlaceOf,omitempty"`
+	// Admitted is the digest of the last candidate that was let in.
+	Admitted string `json:"admitted,omitempty"`
 	// Warning is about how a digest came to serve.
 	Warning *ContentWarning `json:"warning,omitempty"`
 
@@ -114,8 +118,13 @@ func (d *Desired) followServingPods() {
 	before := c.Content
 	if d.leader = d.findLeader(); d.leader != nil {
 		c.Content = Content{Image: cmp.Or(d.leader.Image, before.Image), Digest: d.leader.Digest}
+		if t := d.templateOf(d.leader.Hash); t != nil && t.Pod.Image != c.Image {
+			c.InPlaceOf = t.Pod.Image
+		} else {
+			c.InPlaceOf = ""
+		}
 		if c.Digest != before.Digest {
-			c.Architecture, c.DigestFailed = d.s.architectureOf(d.s.Pod(d.leader.Name)), nil
+			c.Architecture, c.DigestFailed, c.Admitted = d.s.architectureOf(d.s.Pod(d.leader.Name)), nil, ""
 		}
 	} else if pod := d.s.olmServingPod(); pod != nil && d.Record == "" && d.Wanted != nil {
 		c.Content = Content{Image: catalogImage(pod), Digest: catalogDigest(pod)}
@@ -144,7 +153,8 @@ func (d *Desired) followServingPods() {
 // findLeader returns the serving pod whose content the others are to have, or nil.
 func (d *Desired) findLeader() *rollout.Pod {
 	pods := slices.DeleteFunc(slices.Clone(d.pods), func(pod rollout.Pod) bool {
-		return !pod.Serving() || d.templateOf(pod.Hash) == nil && d.Content.Digest != "" // that one is on its way out
+		onItsWayOut := d.templateOf(pod.Hash) == nil || d.drifted(&pod)
+		return !pod.Serving() || onItsWayOut && d.Content.Digest != ""
 	})
 	if len(pods) == 0 {
 		return nil
@@ -162,6 +172,14 @@ func (d *Desired) findLeader() *rollout.Pod {
 		}
 	}
 	return new(slices.MaxFunc(pods, func(a, b rollout.Pod) int { return slices.Compare(rank(a), rank(b)) }))
+}
+
+// drifted is true of a pod whose container has restarted and pulled a moved tag, where that may bring no new content.
+func (d *Desired) drifted(pod *rollout.Pod) bool {
+	c := &d.Content
+	guarded := d.Wanted == nil || d.Wanted.ContentPolicy != v1alpha1.ContentLatest || d.s.Source.Requests.Paused
+	return guarded && pod.Pin == "" && isTag(pod.Image) && pod.Digest != c.Digest && pod.Digest != c.Admitted &&
+		d.lastKnownGood != nil && pod.Hash == d.lastKnownGood.Hash && !slices.Contains(c.DigestFailed, pod.Hash)
 }
 
 func count(yes bool) int {

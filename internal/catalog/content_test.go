@@ -299,3 +299,63 @@ func TestTheFirstPodAfterOLMsRunsItsDigest(t *testing.T) {
 		}
 	}
 }
+
+func TestAContainerThatPullsAgainBringsNothingUnchecked(t *testing.T) {
+	p := pushed(t, "", verified)
+	p.pushAndPoll(isEmpty)
+	p.readyWith(isEmpty, p.Pods...) // while the controller was not looking
+	p.settle()
+	p.expectServing("1", v1alpha1.ReasonContentRejected)
+}
+
+func TestUnderRecreateTheDigestHasAnotherTry(t *testing.T) {
+	p := pushed(t, "", pinned+"\nstrategy: Recreate")
+	p.tag, p.registryDown = crashes, true
+	p.evict()
+	p.settle()
+	p.registryDown = false
+	p.settle()
+	p.advance(digestRetryDelay)
+	p.settle()
+	p.expectServing("1", v1alpha1.ReasonRolledOut)
+}
+
+func TestTheContentOfARemovedUndoOutlastsAnEviction(t *testing.T) {
+	p := pushed(t, "", pinned)
+	p.tag = isEmpty
+	p.editSpec("image: other")
+	p.settle()
+	p.undoTo(p.Revisions()[1].Content)
+	p.annotate(v1alpha1.AnnotationConfig, verified)
+	p.settle()
+	p.annotate(v1alpha1.AnnotationUndo, "")
+	p.settle()
+	p.evict()
+	p.settle()
+	p.expectServing("1", v1alpha1.ReasonContentRejected)
+}
+
+func TestARestartAcrossAPauseBringsNothingUnasked(t *testing.T) {
+	p := pushed(t, "", "minReady: 1m")
+	p.tag = "2"
+	p.annotate(v1alpha1.AnnotationRestartedAt, "now")
+	p.settle()
+	p.annotate(v1alpha1.AnnotationPaused, "true")
+	for range 2 {
+		p.advance(time.Minute)
+		p.settle()
+	}
+	p.expectServing("1", v1alpha1.ReasonRolledOut)
+
+	p = pushed(t, "", verified)
+	p.annotate(v1alpha1.AnnotationPaused, "true")
+	p.annotate(v1alpha1.AnnotationRestartedAt, "now")
+	p.reconcile()
+	p.tag, p.registryDown = isEmpty, true
+	p.run(p.Pods[1])
+	p.annotate(v1alpha1.AnnotationPaused, "")
+	p.reconcile()
+	p.registryDown = false
+	p.settle()
+	p.expectServing("1", v1alpha1.ReasonContentRejected)
+}

@@ -1,7 +1,9 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/catalogpod/catalogpod/internal/rollout"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
@@ -17,7 +19,7 @@ func (d *Desired) pin(t *Template) Content {
 		// Nothing serves, and there is no room for a candidate.
 	case !lastKnownGood && d.undo != nil:
 		content = d.undo.to
-	case c.Image != t.Pod.Image && c.Undo == "" && (d.leader == nil || d.leader.Hash != t.Hash):
+	case cmp.Or(c.InPlaceOf, c.Image) != t.Pod.Image:
 		// The content is another image's, and no undo has put it in this one's place.
 	case lastKnownGood, d.keepsContent():
 		content = c.Content
@@ -86,9 +88,15 @@ func (d *Desired) noteFailures() {
 	}
 	c.DigestFailed = slices.DeleteFunc(c.DigestFailed, func(hash string) bool {
 		t := d.templateOf(hash)
-		return t == nil || d.hasAllReplicas(t)
+		return t == nil || d.hasAllReplicas(t) || d.anyPod(func(pod *rollout.Pod) bool {
+			tagCrashes := pod.Hash == hash && pod.Live() && !pod.Check && pod.Pin == "" && failsToRun(pod) && !failsToPull(pod)
+			return tagCrashes && !d.before(pod.Created.Add(digestRetryDelay))
+		})
 	})
 }
+
+// digestRetryDelay is how long a tag may crash, where there is room for only one of the two, before the digest has another try.
+const digestRetryDelay = 2 * time.Minute
 
 func (d *Desired) hasAllReplicas(t *Template) bool {
 	ready, undone := 0, d.undoTarget().Digest

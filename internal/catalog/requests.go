@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -100,12 +101,19 @@ func (d *Desired) PollPending() bool {
 		d.anyPod(func(pod *rollout.Pod) bool { return pod.Check && !pod.Lost && !pod.Finished })
 }
 
-// CandidateProblem is why the source's candidate is stuck, or nil.
+// CandidateProblem is why a candidate that is to stay is stuck, or nil.
 func (d *Desired) CandidateProblem() *rollout.Problem {
-	if pod := d.candidate(); pod != nil && pod.Drop == "" {
-		return cmp.Or(d.heldBack, pod.Problem)
+	pod := d.candidate()
+	if pod == nil || slices.ContainsFunc(d.Plan.Delete, func(deletion rollout.Deletion) bool { return deletion.UID == pod.UID }) {
+		return nil
 	}
-	return nil
+	return cmp.Or(d.heldBack, pod.Problem)
+}
+
+// MayRecover says whether a poll or an undo is under way, whatever the source is stalled by.
+func (d *Desired) MayRecover() bool {
+	return d.PollPending() && d.CandidateProblem() == nil || d.undo != nil && d.paused == nil && !d.Plan.Settled() && d.Plan.Problem == nil &&
+		d.Content.Rejected != nil
 }
 
 // Undone says whether an undo holds, and its content has rolled out.

@@ -158,8 +158,9 @@ func (d *Desired) rejection() *rollout.Problem {
 		message += ": it lacks " + listSome(channels) + ". The Subscriptions that would break: " + strings.Join(users, ", and ")
 	}
 	return &rollout.Problem{
-		Reason:  v1alpha1.ReasonContentRejected,
-		Message: message + ". Push a corrected catalog, or run `catalogpod accept " + src.Name + " -n " + src.Namespace + "`",
+		Reason: v1alpha1.ReasonContentRejected,
+		Message: message + ". Push a corrected catalog and run `catalogpod poll " + src.Name + " -n " + src.Namespace +
+			"`, or let this one serve with `catalogpod accept`",
 	}
 }
 

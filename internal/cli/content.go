@@ -39,7 +39,7 @@ type requester func(context.Context, *session, *inspect.Source) (request, error)
 
 func undoCommand() *cobra.Command {
 	var number int
-	cmd, kube := requestCommand("undo", "Serve an earlier revision's content, with today's settings", contentSettled,
+	cmd, kube := requestCommand("undo", "Serve an earlier revision's content, with today's settings", undone,
 		func(ctx context.Context, s *session, src *inspect.Source) (request, error) {
 			history, err := s.History(ctx, src)
 			if err != nil {
@@ -177,9 +177,13 @@ func contentSettled(src *inspect.Source, verdict inspect.Verdict) (bool, error) 
 		return true, problemf("%s: %s", problem.Reason, problem.Message)
 	}
 	done, err := rolledOut(src, verdict)
-	// An undo is done once its content serves, even if the tag's is still rejected.
-	done = done || verdict.Reason == v1alpha1.ReasonContentRejected && src.Desired.Undone()
 	return done && !src.Desired.PollPending(), err
+}
+
+// undone holds once the earlier content serves, even if the tag's is still rejected.
+func undone(src *inspect.Source, verdict inspect.Verdict) (bool, error) {
+	done, err := rolledOut(src, verdict)
+	return done || verdict.Reason == v1alpha1.ReasonContentRejected && src.Desired.Undone(), err
 }
 
 func pollEnded(src *inspect.Source, verdict inspect.Verdict) (bool, error) {
@@ -187,5 +191,5 @@ func pollEnded(src *inspect.Source, verdict inspect.Verdict) (bool, error) {
 	if failed := meta.FindStatusCondition(src.Stored.Conditions, v1alpha1.ConditionPollFailed); done && err == nil && failed != nil {
 		return true, problemf("the poll failed: %s", failed.Message)
 	}
-	return done && verdict.State == inspect.StateReady, err
+	return done, err
 }

@@ -69,8 +69,7 @@ func (s *session) await(ctx context.Context, key client.ObjectKey, deadline time
 		} else if report(key.String(), byState(last), ". "+last.Message); done {
 			return nil
 		}
-		mayRecover := src.Desired.PollPending() && src.Desired.CandidateProblem() == nil
-		if last.State == inspect.StateStalled && !mayRecover {
+		if last.State == inspect.StateStalled && !src.Desired.MayRecover() {
 			break
 		}
 	}

@@ -95,6 +95,9 @@ func (v *View) resolve(s *Source, suppose Supposition) {
 	}
 	namespaceUnread := v.unread[aNamespace+s.Source.Namespace]
 	s.policiesUnknown = namespaceUnread || !s.exact && len(s.Policies) == 0
+	if s.policiesUnknown && s.Source.Config.ContentPolicy == "" && s.StoredContent().Rejected != nil {
+		s.Source.Config.ContentPolicy = v1alpha1.ContentVerified // from a policy that we cannot see
+	}
 	s.Settings, s.Problem = s.Resolve()
 	if s.Problem != nil && (namespaceUnread || v.unread[thePolicies] && len(s.Policies) == 0) {
 		// We cannot tell which policies apply, so only a problem that the source has without any is sure.
