@@ -56,6 +56,7 @@ func (s *session) await(ctx context.Context, key client.ObjectKey, deadline time
 		}
 	}
 	var last inspect.Verdict
+	var stuck bool
 	for src, err := range s.Follow(ctx, key, deadline) {
 		if err != nil {
 			return err
@@ -69,7 +70,9 @@ func (s *session) await(ctx context.Context, key client.ObjectKey, deadline time
 		} else if report(key.String(), byState(last), ". "+last.Message); done {
 			return nil
 		}
-		if last.State == inspect.StateStalled && !src.Desired.MayRecover() {
+		// A look is several requests, between which the controller may have acted. So it takes two.
+		wasStuck := stuck
+		if stuck = last.State == inspect.StateStalled && !src.Desired.MayRecover(); stuck && wasStuck {
 			break
 		}
 	}
