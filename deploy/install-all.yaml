@@ -270,6 +270,8 @@ spec:
                                   description: Weight associated with matching the
                                     corresponding nodeSelectorTerm, in the range 1-100.
                                   format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   type: integer
                               required:
                               - preference
@@ -551,6 +553,8 @@ spec:
                                     weight associated with matching the corresponding podAffinityTerm,
                                     in the range 1-100.
                                   format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   type: integer
                               required:
                               - podAffinityTerm
@@ -909,6 +913,8 @@ spec:
                                     weight associated with matching the corresponding podAffinityTerm,
                                     in the range 1-100.
                                   format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   type: integer
                               required:
                               - podAffinityTerm
@@ -1205,6 +1211,16 @@ spec:
                     - legacy
                     - restricted
                     type: string
+                  stallAfter:
+                    description: StallAfter is how long a pod may wait for a node,
+                      or fail to pull, before the source is reported as stalled. The
+                      default is 0s.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration between 0s and 24h
+                      rule: duration(self) >= duration('0s') && duration(self) <=
+                        duration('24h')
                   startupTimeout:
                     description: StartupTimeout is how long the server may take to
                       answer. The default is 10m.
@@ -1253,6 +1269,8 @@ spec:
                             it is not set, which means tolerate the taint forever (do not evict). Zero and
                             negative values will be treated as 0 (evict immediately) by the system.
                           format: int64
+                          maximum: 9007199254740991
+                          minimum: -9007199254740991
                           type: integer
                         value:
                           description: |-
@@ -1355,6 +1373,8 @@ spec:
                             to topologies that satisfy it.
                             It's a required field. Default value is 1 and 0 is not allowed.
                           format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
                           type: integer
                         minDomains:
                           description: |-
@@ -1378,6 +1398,8 @@ spec:
                             because computed skew will be 3(3 - 0) if new Pod is scheduled to any of the three zones,
                             it will violate MaxSkew.
                           format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
                           type: integer
                         nodeAffinityPolicy:
                           description: |-
@@ -1570,6 +1592,8 @@ spec:
                 description: 'Weight orders policies: the higher weight wins, then
                   the name that sorts later.'
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
             type: object
           status:
@@ -1600,6 +1624,7 @@ spec:
                         For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
                         with respect to the current state of the instance.
                       format: int64
+                      maximum: 9007199254740991
                       minimum: 0
                       type: integer
                     reason:
@@ -1640,19 +1665,27 @@ spec:
                 description: LeftToOLM counts the selected sources whose pods OLM
                   runs, and on which the policy so has no effect.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               matched:
                 description: Matched counts the selected sources whose pods catalogpod
                   runs.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               stalled:
                 description: Stalled counts those that are Stalled.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               upToDate:
                 description: UpToDate counts those that are Ready.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
             type: object
         required:

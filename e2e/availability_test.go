@@ -192,10 +192,16 @@ var _ = Describe("Availability", Simulated, func() {
 				Eventually(budget).WithArguments(ctx).
 					Should(And(keeps(0, 1), HaveField("Annotations", before.Annotations)), "the wait should not start again")
 			}
-			for _, pod := range pods {
+			if replicas > 1 {
+				Consistently(budget, wait+time.Second).WithArguments(ctx).Should(keeps(1, 2))
+			}
+			for i, pod := range pods {
+				if i > 0 {
+					cordoned = time.Now()
+				}
 				Eventually(evict).WithArguments(ctx, pod).Should(Succeed())
 			}
-			Expect(time.Since(cordoned)).To(BeNumerically(">=", wait))
+			Expect(time.Since(cordoned)).To(BeNumerically(">=", wait-time.Second), "the wait should start when the budget first blocks")
 
 			By("protecting the pods again afterwards")
 			EditNode(node, NodeCordoned(false))

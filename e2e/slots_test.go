@@ -51,7 +51,7 @@ var _ = Describe("Rollout slots", Simulated, func() {
 		return most
 	}
 
-	DescribeTable("limit the rollouts at every instant, also across a restart", func(strategy string) {
+	DescribeTable("limit the rollouts at every instant, also across a restart", func(strategy string, most int) {
 		ns := NewNamespace()
 		controller := ns.StartController("--max-fleet-rollouts=2")
 		sources, _ := createRolledOutSources(ns, 5, WithAnnotation(v1alpha1.AnnotationConfig, "strategy: "+strategy))
@@ -65,8 +65,11 @@ var _ = Describe("Rollout slots", Simulated, func() {
 		instants := ns.RecordInstants()
 
 		policy := ns.CreatePolicy(change)
-		rolling, waiting := split(sources, 2)
-		held := []*corev1.Pod{rolling[0].HeldPod(), rolling[1].HeldPod()}
+		rolling, waiting := split(sources, most)
+		var held []*corev1.Pod
+		for _, source := range rolling {
+			held = append(held, source.HeldPod())
+		}
 		Eventually(policy.Status).
 			Should(HaveCondition(v1alpha1.ConditionReady, metav1.ConditionFalse, v1alpha1.ReasonRollingOut, "0 of 5"))
 		controller.Kill()
@@ -74,7 +77,7 @@ var _ = Describe("Rollout slots", Simulated, func() {
 		for _, source := range sources {
 			source.AwaitReconcile()
 		}
-		Expect(mostAtOnce(sources, instants())).To(Equal(2))
+		Expect(mostAtOnce(sources, instants())).To(Equal(most))
 
 		for _, source := range waiting {
 			source.AnnotateAndAwait(sandbox.AnnotationStartDelay, "500ms")
@@ -83,12 +86,14 @@ var _ = Describe("Rollout slots", Simulated, func() {
 		for _, source := range waiting {
 			Expect(source.RolledOutPod()).To(changed)
 		}
-		LetPodStart(held[1])
+		for _, pod := range held[1:] {
+			LetPodStart(pod)
+		}
 		Eventually(policy.Status).Should(policyRolledOut("5 of 5"))
-		Expect(mostAtOnce(sources, instants())).To(Equal(2))
+		Expect(mostAtOnce(sources, instants())).To(Equal(most))
 	},
-		Entry("with Surge", "Surge"),
-		Entry("with Recreate", "Recreate"),
+		Entry("with Surge", "Surge", 2),
+		Entry("with Recreate", "Recreate", 1),
 	)
 
 	It("hold up neither a source's own edit nor a source that is down, and come back from a stalled or deleted source", func() {

@@ -112,6 +112,9 @@ func (c *Controller) Stop() {
 // Kill sends SIGKILL and waits for the process to end.
 func (c *Controller) Kill() { c.process.Kill() }
 
+// Signal sends any other.
+func (c *Controller) Signal(signal syscall.Signal) { c.process.Signal(signal) }
+
 // Restart stops the controller and starts it with the same flags.
 func (c *Controller) Restart() {
 	GinkgoHelper()

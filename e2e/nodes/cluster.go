@@ -1,6 +1,7 @@
 package nodes
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -115,6 +116,15 @@ func Drain(node string) {
 		kubectl("wait", "apiservice/v1.packages.operators.coreos.com", "--for=condition=Available")
 	})
 	kubectl("drain", node, "--ignore-daemonsets", "--delete-emptydir-data")
+}
+
+// Advertise gives a node some of an extended resource.
+func Advertise(node, resource string, count int) {
+	ginkgo.GinkgoHelper()
+	nodes := harness.Kube.CoreV1().Nodes()
+	must(nodes.PatchStatus(ctx, node, fmt.Appendf(nil, `{"status": {"capacity": {%q: "%d"}}}`, resource, count)))
+	Eventually(func() (*corev1.Node, error) { return nodes.Get(ctx, node, metav1.GetOptions{}) }).
+		Should(HaveField("Status.Allocatable", HaveKey(corev1.ResourceName(resource))))
 }
 
 // OtherThan returns another node that takes any pod.

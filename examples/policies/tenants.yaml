@@ -25,3 +25,17 @@ spec:
       - scopeName: PriorityClass
         operator: In
         values: [system-cluster-critical, system-node-critical]
+---
+# A required anti-affinity against other namespaces' pods can keep their catalogs off every node.
+apiVersion: v1
+kind: ResourceQuota
+metadata:
+  name: no-cross-namespace-affinity
+  namespace: team-a
+spec:
+  hard:
+    pods: "0"
+  scopeSelector:
+    matchExpressions:
+      - scopeName: CrossNamespacePodAffinity
+        operator: Exists

@@ -14,6 +14,7 @@ import (
 	"github.com/catalogpod/catalogpod/internal/rollout"
 	"github.com/catalogpod/catalogpod/internal/text"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+	"github.com/catalogpod/catalogpod/pkg/render"
 )
 
 // annotationContent is on the Service, and holds a ContentState as JSON.
@@ -35,7 +36,11 @@ func (c Content) Reference() string {
 
 // valid is for what a tenant may have edited. It allows no more than a source could ask for.
 func (c Content) valid() bool {
-	return c.Image != "" && text.Line(c.Image, MaxMessage) == c.Image && !strings.ContainsAny(c.Image, " {}") && isDigest(c.Digest)
+	return isImage(c.Image) && isDigest(c.Digest)
+}
+
+func isImage(image string) bool {
+	return image != "" && text.Line(image, MaxMessage) == image && !strings.ContainsAny(image, " {}")
 }
 
 func isTag(image string) bool { return image != "" && !strings.Contains(image, "@") }
@@ -66,6 +71,9 @@ type ContentState struct {
 	Superseded types.UID `json:"superseded,omitempty"`
 
 	LostNode *LostNode `json:"lostNode,omitempty"`
+	// Flags are those that the last known good settings ran with.
+	Flags    *render.Options `json:"flags,omitempty"`
+	EarlyEnd *EarlyEnd       `json:"earlyEnd,omitempty"`
 }
 
 // ContentWarning is shown for as long as its digest serves.

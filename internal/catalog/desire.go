@@ -33,9 +33,13 @@ type Desired struct {
 
 	// NeedsSlot keeps the source's rollout slot, or its place in the queue for one.
 	NeedsSlot bool
+	// Casualty is true of a source that such a rollout has taken down, under Recreate.
+	Casualty bool
 	// Poll is set while a poll is due. PollBegins has the time of a poll written now, whether or not it can be made.
 	Poll       *PollQuery
 	PollBegins bool
+	// DryRun is set if the plan waits for one, or goes by one that is old.
+	DryRun *DryRunQuery
 	// Check is set while a candidate waits for the answer to it.
 	Check *CheckQuery
 	// Record is the last known good settings, and Content the state of the content, as the Service is to hold them.
@@ -67,9 +71,10 @@ type Desired struct {
 	unrecorded string
 	// heldBack is why only a user can let a Ready candidate in.
 	heldBack *rollout.Problem
-	// refusals and tierMissingSince are what of Memory still holds.
-	refusals         map[string]ResourceRefusal
-	tierMissingSince time.Time
+	// These are what of Memory still holds.
+	refusals                          map[string]ResourceRefusal
+	tierMissingSince, pdbAwaitedSince time.Time
+	earlyEnd                          *EarlyEnd
 	// onSlot is true if the rollout is one that takes a slot.
 	onSlot bool
 }
@@ -121,6 +126,12 @@ func (d *Desired) Memory() Memory {
 	memory.LastKnownGood, memory.Refused, memory.TierMissingSince = d.Record, d.refusals, d.tierMissingSince
 	if memory.Content = ""; d.Record != "" {
 		memory.Content = d.Content.String()
+	}
+	if !d.s.Incomplete {
+		memory.pdbAwaitedSince, memory.young, memory.earlyEnd = d.pdbAwaitedSince, d.youngPods(), d.earlyEnd
+		if memory.slotSince = cmp.Or(memory.slotSince, d.s.Now); !d.s.HasSlot || !d.NeedsSlot {
+			memory.slotSince = time.Time{}
+		}
 	}
 	memory.EditedAt, memory.editedTo = d.s.editedAt(), d.s.Source.Generation
 	memory.Moves, memory.Poll.ours = d.moves(), d.ourLastPoll()

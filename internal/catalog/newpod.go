@@ -47,7 +47,7 @@ func (d *Desired) NewPod(creation rollout.Creation) *corev1.Pod {
 			LabelSelector: &metav1.LabelSelector{MatchLabels: staying},
 		}}
 	}
-	keepOff(&pod.Spec, creation.Avoids)
+	keepOff(&pod.Spec, slices.Concat(creation.Avoids, creation.Spares))
 	return pod
 }
 

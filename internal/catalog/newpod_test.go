@@ -14,6 +14,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/catalogpod/catalogpod/internal/rollout"
+	"github.com/catalogpod/catalogpod/internal/testutil"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 )
 
@@ -22,7 +23,7 @@ func create(t *testing.T, spec, config string, creation rollout.Creation) *corev
 	w := newWorld(t, ModeAll, spec, v1alpha1.AnnotationConfig, config)
 	w.ConfigMap = &metav1.ObjectMeta{}
 	for _, name := range creation.Avoids {
-		w.Nodes[name] = &corev1.Node{Spec: corev1.NodeSpec{Unschedulable: true}}
+		w.Nodes[name] = new(testutil.YAML[corev1.Node](t, "status: {conditions: [{type: Ready, status: Unknown}]}"))
 	}
 	return w.newPod(creation)
 }

@@ -42,7 +42,7 @@ func observePod(pod *corev1.Pod, around surroundings) rollout.Pod {
 		Ready:        IsReady(pod),
 		Check:        pod.Labels[v1alpha1.LabelCheck] != "",
 		Finished:     IsFinished(pod),
-		Leaving:      condition(pod, corev1.DisruptionTarget).Status == corev1.ConditionTrue,
+		Leaving:      disrupted(pod),
 		Digest:       catalogDigest(pod),
 	}
 	if pod.DeletionTimestamp != nil {
@@ -59,19 +59,24 @@ func observePod(pod *corev1.Pod, around surroundings) rollout.Pod {
 			seen.UnreadySince = since.Time
 		}
 		seen.Problem = ProblemOf(pod)
+		if seen.Problem != nil && !seen.Finished && (pod.Spec.NodeName == "" || failsToPull(&seen)) {
+			seen.Problem.Since = seen.UnreadySince
+		}
 		seen.Hampered = hampered(pod, &seen, around)
 	}
 	return seen
 }
 
-// hampered finds a pod that keeps off a node that has recovered, or that cannot pull and lacks a secret.
+// hampered finds a pod that keeps off a node that has recovered or is gone, or that cannot pull and lacks a secret.
 // It goes by what the pod was given, not by its spec: admission may have changed that, and would again.
 func hampered(pod *corev1.Pod, seen *rollout.Pod, around surroundings) bool {
 	if seen.Problem == nil {
 		return false
 	}
 	if pod.Spec.NodeName == "" {
-		return slices.ContainsFunc(seen.Avoids, func(node string) bool { return around.Node(node) == NodeHealthy })
+		return slices.ContainsFunc(seen.Avoids, func(node string) bool {
+			return around.Node(node) == NodeHealthy || around.Node(node) == NodeUnknown
+		})
 	}
 	return seen.Problem.Reason == v1alpha1.ReasonImagePullBackOff &&
 		slices.ContainsFunc(around.AccountSecrets, func(secret string) bool { return !slices.Contains(seen.Secrets, secret) })

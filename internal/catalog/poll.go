@@ -13,6 +13,7 @@ import (
 
 	"github.com/catalogpod/catalogpod/internal/rollout"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
 // Poll is what is known of a source's polls, and is not in its status yet.
@@ -26,6 +27,8 @@ type Poll struct {
 	Failure *string
 	// ours is when we last began a poll in place. Below our floor OLM polls too, and writes the same field.
 	ours time.Time
+	// notBefore keeps the floor under polls that are called off, and so leave no time in the status.
+	notBefore time.Time
 	// tried is the last ContentState.PollDue for which a candidate was tried.
 	tried string
 }
@@ -42,6 +45,14 @@ func (d *Desired) TriedCandidate() {
 func (p *Poll) Tried(now time.Time) {
 	if !p.Begun {
 		p.At = now.Truncate(time.Second)
+	}
+	p.NeedsPod, p.Begun = false, false
+}
+
+// CallOff ends a poll that is no longer due. underWay is true if the registry has been asked.
+func (p *Poll) CallOff(underWay bool, now time.Time) {
+	if underWay || p.NeedsPod {
+		p.notBefore = now.Add(source.MinPollInterval)
 	}
 	p.NeedsPod, p.Begun = false, false
 }
@@ -86,6 +97,9 @@ func (d *Desired) schedulePoll() {
 
 	checking := d.anyPod(func(pod *rollout.Pod) bool { return pod.Check && pod.Live() })
 	if !due && !d.s.Poll.Begun || paused || checking || d.Input.CheckDue || !d.awaitPoll && !rollout.Next(d.Input).Done {
+		return
+	}
+	if d.before(d.s.Poll.notBefore) {
 		return
 	}
 	d.Input.CheckDue = d.s.Poll.NeedsPod

@@ -35,3 +35,15 @@ func TestDueWithoutAnInterval(t *testing.T) {
 		t.Errorf("got %s, want %s", got, noon)
 	}
 }
+
+func TestAPollThatIsCalledOffKeepsTheFloor(t *testing.T) {
+	w := serving(t, ModeAll, polledSpec)
+	w.advance(time.Hour)
+	w.Poll.CallOff(true, w.Now)
+	if w.expectWake(30 * time.Second); Desire(w.Snapshot).Poll != nil {
+		t.Error("it polls too soon")
+	}
+	if w.advance(time.Millisecond); Desire(w.Snapshot).Poll == nil {
+		t.Error("it does not poll again")
+	}
+}

@@ -38,7 +38,7 @@ type Record struct {
 // NewRecord records the settings that were resolved from a source.
 func NewRecord(src *source.Source, settings *resolve.Settings) *Record {
 	config := settings.Declared.Config
-	config.InPlace, config.ContentPolicy, config.MinReady = nil, "", "" // they are no part of what served
+	config.InPlace, config.ContentPolicy, config.MinReady, config.StallAfter = nil, "", "", "" // they are no part of what served
 	return &Record{
 		Version:          recordVersion,
 		Inputs:           Inputs(src, settings.Pod.ConfigMapVersion),
@@ -62,7 +62,7 @@ func Inputs(src *source.Source, configMapVersion string) string {
 
 func podPart(config v1alpha1.Config) v1alpha1.Config {
 	config.Replicas, config.Strategy, config.ProgressDeadline, config.InPlace = nil, "", "", nil
-	config.ContentPolicy, config.MinReady = "", ""
+	config.ContentPolicy, config.MinReady, config.StallAfter = "", "", ""
 	return config
 }
 
@@ -109,7 +109,7 @@ func policiesForRecord(policies []v1alpha1.CatalogPodPolicy) []v1alpha1.CatalogP
 	policies = slices.Clone(policies)
 	for i := range policies {
 		spec := &policies[i].Spec
-		spec.PriorityTiers = nil
+		spec.PriorityTiers, policies[i].Undecoded = nil, ""
 		spec.Defaults = v1alpha1.Settings{PodLabels: spec.Defaults.PodLabels, ProtectFromDrain: spec.Defaults.ProtectFromDrain}
 		if len(resolve.ValidatePolicy(&policies[i], 0)) > 0 {
 			// Select no source, but go on binding the namespaces.

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,6 +19,11 @@ type LostNode struct {
 // staleConnection covers OLM's next read, which comes within 30 minutes, and the time that TCP takes to give up on it.
 const staleConnection = time.Hour
 
+// LostNode names the one that the Service has on record, or is empty.
+func (s *Snapshot) LostNode() string {
+	return cmp.Or(s.StoredContent().LostNode, &LostNode{}).Name
+}
+
 // noteLostNode remembers a lost node until OLM has dialled again, and has it do so where it can be made to.
 func (d *Desired) noteLostNode() {
 	c, s := &d.Content, d.s
@@ -33,6 +39,8 @@ func (d *Desired) noteLostNode() {
 	connection, service := s.Stored.GRPCConnectionState, s.Stored.RegistryServiceStatus
 	switch {
 	case c.LostNode == nil:
+	case s.nodeState(c.LostNode.Name) == NodeHealthy: // it is back, and the connection works or is reset
+		c.LostNode = nil
 	case c.LostNode.At.After(s.Now), !d.before(c.LostNode.At.Add(staleConnection)):
 		c.LostNode = nil
 	case connection == nil || connection.LastObservedState != "READY": // OLM has noticed, or has restarted

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/catalogpod/catalogpod/internal/rollout"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
@@ -41,7 +43,7 @@ func PodRefusal(err error, class string) rollout.Problem {
 	case strings.Contains(message, "no PriorityClass with name"):
 		return rollout.Problem{Reason: v1alpha1.ReasonPriorityClassNotFound, Message: words}
 	case strings.Contains(message, "exceeded quota"):
-		return rollout.Problem{Reason: v1alpha1.ReasonNoRoom, Message: words, Crowded: true}
+		return rollout.Problem{Reason: v1alpha1.ReasonNoRoom, Message: words, Crowded: fitsAlone(message)}
 	case strings.Contains(message, "insufficient quota to match these scopes"):
 		return advise(v1alpha1.ReasonPodRefused, fmt.Sprintf("Create a ResourceQuota in this namespace with hard: {pods: 10} and "+
 			"scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [%s]}]}", class))
@@ -52,4 +54,26 @@ func PodRefusal(err error, class string) rollout.Problem {
 	default:
 		return rollout.Problem{Reason: v1alpha1.ReasonPodRefused, Message: words}
 	}
+}
+
+var quotaAmounts = regexp.MustCompile(`requested: (\S+), used: \S+, limited: (\S+)`)
+
+// fitsAlone is false if a pod asks for more than the whole quota, so that no other's going would make room for it.
+func fitsAlone(refusal string) bool {
+	amounts := quotaAmounts.FindStringSubmatch(refusal)
+	if amounts == nil {
+		return true
+	}
+	limits := strings.Split(amounts[2], ",") // in the order of the requests
+	for i, request := range strings.Split(amounts[1], ",") {
+		parse := func(amount string) resource.Quantity {
+			_, value, _ := strings.Cut(amount, "=")
+			quantity, _ := v1alpha1.Quantity(value).Parse()
+			return quantity
+		}
+		if requested := parse(request); i < len(limits) && requested.Cmp(parse(limits[i])) > 0 {
+			return false
+		}
+	}
+	return true
 }

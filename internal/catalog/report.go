@@ -31,6 +31,8 @@ type Report struct {
 	// Failure is an error that goes on beside a stall.
 	Failure string
 	Serving bool
+	// Patient is true while the reason is yet to count as a stall.
+	Patient bool
 	// Rejected is true while new content is, whatever the reason says.
 	Rejected bool
 	// redial clears status.registryService, which makes OLM dial an adopted source again.
@@ -64,7 +66,7 @@ func (r *Report) Stalled() bool {
 		v1alpha1.ReasonRetrying, v1alpha1.ReasonDeleting:
 		return false
 	default:
-		return !r.Ready()
+		return !r.Ready() && !r.Patient
 	}
 }
 

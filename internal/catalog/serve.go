@@ -35,7 +35,7 @@ func (d *Desired) prepare() bool {
 	d.preparePods(settings)
 	// Recorded as soon as they have a Ready pod, and so before the old pod goes.
 	if d.Wanted != nil && d.servesWanted() {
-		d.Record = d.Wanted.Record.String()
+		d.Record, d.Content.Flags = d.Wanted.Record.String(), &d.s.Config.Render
 	}
 	d.recordRevision()
 	return true
@@ -45,6 +45,9 @@ func (d *Desired) prepare() bool {
 func (d *Desired) rollOut() {
 	if d.paused == nil {
 		d.paused = d.awaitTier()
+	}
+	if d.paused == nil {
+		d.paused = d.awaitAdmission()
 	}
 	if d.paused == nil && !d.awaitPoll {
 		d.paused = d.awaitSlot()
@@ -100,11 +103,13 @@ func (d *Desired) preparePods(settings *resolve.Settings) {
 			seen.Image = t.Pod.Image
 		}
 		seen.Digest = cmp.Or(seen.Pin, digestOf(seen.Image), seen.Digest) // a node may report that of its platform
+		seen.Problem = d.blameAntiAffinity(seen.Problem)
 		d.pods = append(d.pods, seen)
 		if t != nil && t.namesake != nil && seen.Problem != nil && seen.Problem.Reason == v1alpha1.ReasonImagePullBackOff {
 			d.wakeIn(3 * RecheckDelay) // someone else's ServiceAccount is not watched
 		}
 	}
+	d.noteEarlyEnd()
 	d.decideContent()
 	for i, pod := range d.s.Pods {
 		if labels := d.PodLabels(pod, d.pods[i].Check); !terminating(pod) && !maps.Equal(labels, pod.Labels) {
@@ -116,6 +121,7 @@ func (d *Desired) preparePods(settings *resolve.Settings) {
 // planPods finds the next step toward the wanted pods or, when paused, toward those that served.
 func (d *Desired) planPods() {
 	if d.paused == nil {
+		d.freeSparingPods()
 		d.Input = d.Target()
 	} else {
 		d.Input = d.input(d.lastKnownGood)
@@ -125,10 +131,13 @@ func (d *Desired) planPods() {
 	}
 	d.schedulePoll()
 	d.Plan = rollout.Next(d.Input)
+	guarded := d.guardAgainstPreemption()
 	d.NeedsList = d.NeedsList || d.s.Driver.NeedsList(d.pods, &d.Plan)
 	d.before(d.Plan.WakeAt)
+	d.awaits(d.Plan.Problem) // these two are for the status, and ask for a timer and a dry run
+	d.fitsInstead(d.Plan.Problem)
 	d.keepSlot()
-	d.ensurePodDisruptionBudget()
+	d.ensurePodDisruptionBudget(guarded)
 }
 
 // Target is the planner's input for a rollout that nothing pauses. Wanted must be set.
@@ -149,7 +158,7 @@ func (d *Desired) input(settings *Template) rollout.Input {
 	// With no settings at all, whatever serves is kept.
 	in := rollout.Input{
 		Replicas: v1alpha1.MaxReplicas, Deadline: 24 * time.Hour,
-		Refusals: d.s.Driver.Refusals, Admission: d.admission(), Pods: d.pods, Now: d.s.Now,
+		Refusals: d.s.Driver.Refusals, Admission: d.admission(), Pods: d.withEarlyEnd(), Now: d.s.Now,
 	}
 	if settings != nil {
 		in.Replicas, in.Deadline, in.Recreate = settings.Replicas, settings.ProgressDeadline, settings.recreates()

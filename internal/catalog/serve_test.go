@@ -152,6 +152,9 @@ func TestAPodDisruptionBudgetIsLiftedWhenADrainHasWaitedTooLong(t *testing.T) {
 		}{{1, false, 2}, {2, true, 2}, {11, true, 2}, {12, true, 0}, {13, false, 2}, {14, true, 2}} { // the next drain waits afresh
 			w.Now, w.Nodes["node"].Spec.Unschedulable = noon.Add(time.Duration(step.minute)*time.Minute), step.draining
 			w.Incomplete = !loads && step.draining
+			if w.reconcile(); step.minute == 1 {
+				w.Pods[2].Status.Conditions = nil // from now on the budget blocks
+			}
 			w.reconcile()
 			pdb := w.Owned(PodDisruptionBudget(w.Source, nil)).(*policyv1.PodDisruptionBudget)
 			if pdb.Spec.MinAvailable.IntValue() != step.want {

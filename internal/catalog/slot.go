@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -38,29 +39,34 @@ func (d *Desired) awaitSlot() *rollout.Problem {
 	if refusal := target.Refusal(wanted.Hash); refusal != nil {
 		return refusal // waiting to try again is no progress
 	}
-	return &rollout.Problem{
-		Reason: v1alpha1.ReasonWaitingForTurn,
-		Message: fmt.Sprintf("the change is not this source's own, and at most %d sources roll out such changes at once",
-			d.s.Config.MaxFleetRollouts),
+	limit := fmt.Sprintf("at most %d sources roll out such changes at once", d.s.Config.MaxFleetRollouts)
+	if wanted.recreates() {
+		limit = "under Recreate such changes roll out one source at a time, and stop while one that they took down is stalled"
 	}
+	return &rollout.Problem{Reason: v1alpha1.ReasonWaitingForTurn, Message: "the change is not this source's own, and " + limit}
 }
 
-// keepSlot keeps the slot until the rollout ends, stalls, or has had a pod unready for slotTimeout.
+// keepSlot keeps the slot until the rollout ends or stalls, and for slotTimeout at most. A casualty keeps it through its stall.
 func (d *Desired) keepSlot() {
-	if !d.onSlot || !d.s.HasSlot || d.Plan.Settled() || d.Plan.Problem != nil {
+	d.Casualty = d.onSlot && d.paused == nil && d.Wanted.recreates() && d.Plan.Problem != nil && !d.Plan.Serving
+	if !d.onSlot || !d.s.HasSlot || d.Plan.Settled() || d.Plan.Problem != nil && !d.Casualty {
 		return
 	}
-	since := d.s.Now
-	for _, pod := range d.pods {
-		if pod.Slot && pod.Live() && !pod.Ready && pod.UnreadySince.Before(since) {
-			since = pod.UnreadySince
+	since := cmp.Or(d.s.slotSince, d.s.Now)
+	for _, pod := range d.pods { // for a restart
+		if pod.Slot && pod.Hash == d.Wanted.Hash && pod.Created.Before(since) {
+			since = pod.Created
 		}
 	}
 	d.NeedsSlot = d.before(since.Add(slotTimeout))
 }
 
+// Recreates says whether the source's rollout has a gap.
+func (d *Desired) Recreates() bool { return d.Wanted != nil && d.Wanted.recreates() }
+
 // TookSlot says whether a source's pods are in a rollout for which an earlier process gave out a slot.
 func TookSlot(pods []*corev1.Pod) bool {
+	pods = running(pods)
 	return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return StampOf(pod).Slot }) &&
 		slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
 			return !IsReady(pod) || pod.Labels[v1alpha1.LabelHash] != pods[0].Labels[v1alpha1.LabelHash]

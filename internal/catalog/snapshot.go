@@ -9,6 +9,7 @@ import (
 	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/catalogpod/catalogpod/internal/rollout"
@@ -41,6 +42,9 @@ type Snapshot struct {
 	// Incomplete is true if loading failed part of the way.
 	Incomplete bool
 
+	// DeletedByUs are the pods that this reconcile has deleted.
+	DeletedByUs []types.UID
+
 	// HasSlot is true while the source has a rollout slot.
 	HasSlot bool
 	// AssumedHash, if set, stands for the wanted hash, for a reader who may not see all that it depends on.
@@ -62,6 +66,13 @@ type Memory struct {
 	Poll    Poll
 	// TierMissingSince is when the source began to wait for its tier's PriorityClass, or zero.
 	TierMissingSince time.Time
+	// DryRun is the last of the wanted pod, or nil.
+	DryRun *DryRun
+	// pdbAwaitedSince is when a pod began to wait for the PodDisruptionBudget, and slotSince when the source got its slot.
+	pdbAwaitedSince, slotSince time.Time
+	// young pods may yet end early, and earlyEnd is the last that did.
+	young    []youngPod
+	earlyEnd *EarlyEnd
 	// EditedAt is when the source was first seen at its generation, or zero.
 	EditedAt time.Time
 	editedTo int64

@@ -127,6 +127,7 @@ func (d *Desired) servingReport() *Report {
 		report.Reason, report.Message = problem.Reason, text.Line(problem.Message, MaxMessage-len(recreateAdvice))
 		if d.paused == nil && d.Wanted != nil {
 			report.Message += d.advice(problem)
+			report.Patient = d.awaits(problem)
 		}
 	case service != nil && service.DeletionTimestamp != nil:
 		report.Message = text.Line("the Service is deleted, and cannot be made again while it has the finalizers "+
@@ -148,31 +149,6 @@ func (d *Desired) servingReport() *Report {
 		report.Subject, report.Warnings = Subject(d.s.Source, &d.Wanted.Pod.Content, d.Wanted.Hash), d.warnings()
 	}
 	return report
-}
-
-const recreateAdvice = ". If there is no room for a pod beside the old one, set `strategy: Recreate` in the " +
-	v1alpha1.AnnotationConfig + " annotation, at the cost of a gap"
-
-const adoptAdvice = ". If there is no room for a pod beside OLM's, adopt the source with `catalogpod adopt`: then OLM runs none"
-
-// advice is what only we can add to the cluster's own words.
-func (d *Desired) advice(problem *rollout.Problem) string {
-	switch {
-	case d.Role == RoleInPlace && d.crowded(problem) && (d.Wanted.recreates() || !d.hasOldPod()):
-		return adoptAdvice
-	case !d.Wanted.recreates() && d.crowded(problem):
-		return recreateAdvice
-	case problem.Reason == v1alpha1.ReasonPriorityClassNotFound && !d.s.Config.Can.KeepTiers &&
-		d.s.Tier(d.Wanted.Pod.PriorityClassName) != nil:
-		return ". That is a tier's class: install the controller with rbac.priorityTiers=true"
-	default:
-		return ""
-	}
-}
-
-// crowded says whether an old pod may be what keeps the new one out.
-func (d *Desired) crowded(problem *rollout.Problem) bool {
-	return problem != nil && problem.Crowded && (len(running(d.s.OLMPods)) > 0 || d.hasOldPod())
 }
 
 func (d *Desired) hasOldPod() bool {
@@ -212,6 +188,7 @@ func (d *Desired) warnings() []string {
 	for _, warning := range d.Wanted.Warnings {
 		warnings = append(warnings, warning.String())
 	}
+	warnings = append(warnings, d.Wanted.dropped...)
 	if stale := d.stalePriority(); stale != "" {
 		src := d.s.Source
 		warnings = append(warnings, fmt.Sprintf("%s; to replace it, run `catalogpod restart %s -n %s`", stale, src.Name, src.Namespace))

@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -19,6 +20,8 @@ type Template struct {
 	Hash   string
 
 	rendered *corev1.Pod
+	// dropped warns of the source's annotations that the pod does without.
+	dropped []string
 	// account is nil until it exists. namesake is someone else's, whose name it could not have.
 	account, namesake *corev1.ServiceAccount
 }
@@ -28,29 +31,40 @@ func (t *Template) recreates() bool { return t.Strategy == v1alpha1.StrategyRecr
 // renderTemplates renders the wanted pod and the last known good one.
 func (d *Desired) renderTemplates(settings *resolve.Settings) {
 	if settings != nil {
-		d.Wanted = d.template(settings, NewRecord(d.s.Source, settings))
+		d.Wanted = d.template(settings, NewRecord(d.s.Source, settings), d.s.Config.Render)
 	}
 	if d.Wanted != nil {
 		d.Wanted.Hash = cmp.Or(d.s.AssumedHash, d.Wanted.Hash)
-		if d.Wanted.Record.String() == d.Record {
+		if d.Wanted.Record.String() == d.Record && d.flagsThatRan() == d.s.Config.Render {
 			d.lastKnownGood, d.record = d.Wanted, d.Wanted.Record
 			return
 		}
 	}
 	d.record = ParseRecord(d.Record)
 	if settings := d.s.resolveRecord(d.record); settings != nil {
-		d.lastKnownGood = d.template(settings, d.record)
+		d.lastKnownGood = d.template(settings, d.record, d.flagsThatRan())
 	}
 }
 
+// flagsThatRan are today's unless the Service has a record that the flags could have given.
+func (d *Desired) flagsThatRan() render.Options {
+	flags := d.Content.Flags
+	if flags == nil || !isImage(flags.OPMImage) || !isImage(flags.UtilImage) || !isImage(flags.ConfigMapServerImage) ||
+		flags.WorkloadUserID < 0 || flags.DrainDelay < 0 || flags.DrainDelay > 30*time.Second {
+		return d.s.Config.Render
+	}
+	return *flags
+}
+
 // template returns nil if the pod's ServiceAccount was refused: one of that name could be someone else's.
-func (d *Desired) template(settings *resolve.Settings, record *Record) *Template {
+func (d *Desired) template(settings *resolve.Settings, record *Record, flags render.Options) *Template {
 	account := serviceAccountFor(d.s.Source, &settings.Pod.Content)
 	if !d.ensure(account) {
 		return nil
 	}
 	name := d.s.nameOf(account)
-	t := &Template{Settings: settings, Record: record, rendered: render.Pod(d.s.Source, &settings.Pod, name, d.s.Config.Render)}
+	t := &Template{Settings: settings, Record: record, rendered: render.Pod(d.s.Source, &settings.Pod, name, flags)}
+	t.dropped = dropRefusedAnnotations(t.rendered)
 	t.Hash = t.rendered.Labels[v1alpha1.LabelHash]
 	t.account, _ = d.s.Owned(account).(*corev1.ServiceAccount)
 	if name != account.Names[0] {

@@ -30,6 +30,9 @@ type world struct {
 	*Snapshot
 	t    *testing.T
 	uids int
+	// refusal is what a dry run gets. neighbours are others' pods, on the one node.
+	refusal    error
+	neighbours []corev1.Pod
 	// announced holds the messages of the NewContent events.
 	announced []string
 }
@@ -39,7 +42,8 @@ func newWorld(t *testing.T, mode Mode, spec string, annotations ...string) *worl
 	config, object := DefaultConfig(), testutil.Object(t, spec, annotations...)
 	config.Mode, object.Generation, object.CreationTimestamp = mode, 1, metav1.NewTime(noon)
 	w := &world{Snapshot: NewSnapshot(object, &config, noon), t: t}
-	w.Nodes = map[string]*corev1.Node{"node": {}}
+	w.Nodes = map[string]*corev1.Node{"node": new(testutil.YAML[corev1.Node](t,
+		"metadata: {name: node, labels: {kubernetes.io/os: linux}}, status: {allocatable: {cpu: 1, memory: 1Gi, pods: 10}}"))}
 	return w
 }
 
@@ -63,10 +67,34 @@ func (w *world) edit(spec string, annotations ...string) {
 func (w *world) advance(d time.Duration) { w.Now = w.Now.Add(d) }
 
 func (w *world) create(object Object) {
+	if pod, isPod := object.(*corev1.Pod); isPod {
+		w.admit(pod)
+	}
 	w.uids++
 	object.SetUID(types.UID(fmt.Sprint("uid-", w.uids)))
 	object.SetCreationTimestamp(metav1.NewTime(w.Now))
 	w.Put(object)
+}
+
+func (w *world) admit(pod *corev1.Pod) {
+	if class := w.Classes.Find(pod.Spec.PriorityClassName); class != nil {
+		pod.Spec.Priority = &class.Value
+	}
+}
+
+func (w *world) dryRun(query *DryRunQuery) {
+	w.admit(query.Pod)
+	answer, nodes := query.Answer(query.Pod, w.refusal, w.Now)
+	for _, name := range nodes {
+		neighbours := slices.Clone(w.neighbours)
+		for _, pod := range slices.Concat(w.Pods, w.OLMPods) {
+			if pod.Spec.NodeName == name {
+				neighbours = append(neighbours, *pod)
+			}
+		}
+		answer.See(w.Source, query.Pod, w.Nodes[name], neighbours)
+	}
+	w.DryRun = answer
 }
 
 func (w *world) ready(pods ...*corev1.Pod) {
@@ -92,6 +120,10 @@ func (w *world) olmPod() *corev1.Pod {
 func (w *world) reconcile() string {
 	w.t.Helper()
 	d := Desire(w.Snapshot)
+	if d.DryRun != nil {
+		w.dryRun(d.DryRun)
+		d = Desire(w.Snapshot)
+	}
 	var wrote []string
 	for _, resource := range d.Ensure {
 		if current := w.Owned(resource); current != nil {
@@ -135,7 +167,7 @@ func (w *world) reconcile() string {
 	memory := remaining.Memory()
 	w.report(nil)
 	memory.Poll.At, memory.Poll.Failure = w.Poll.At, w.Poll.Failure
-	w.Memory = memory
+	w.Memory, w.DeletedByUs = memory, nil
 	return strings.Join(wrote, ", ")
 }
 
@@ -145,6 +177,7 @@ func (w *world) delete(object Object, d *Desired) string {
 		w.Objects = slices.DeleteFunc(w.Objects, func(o Object) bool { return o == object })
 		return fmt.Sprintf("%T", object)[len("*v1."):]
 	}
+	w.DeletedByUs = append(w.DeletedByUs, pod.UID)
 	if !d.NeedsList {
 		w.t.Errorf("pod %s is deleted on a cache's word", pod.Name)
 	}

@@ -41,6 +41,8 @@ type Loader struct {
 	Config     *catalog.Config
 	// KubernetesVersion is called only for an image template.
 	KubernetesVersion func() (*version.Version, error)
+	// CacheConfigMaps, if set, is called before one is read. It fails where that read would have to wait.
+	CacheConfigMaps func(context.Context) error
 }
 
 // Reader is the cache, if there is one.
@@ -215,15 +217,20 @@ func (l *Loader) loadNodes(ctx context.Context, s *catalog.Snapshot) error {
 			s.Nodes[unhealthy.Items[i].Name] = &unhealthy.Items[i]
 		}
 	}
+	var wanted []string
 	for _, pod := range s.Pods {
-		for _, name := range nodesOf(pod) {
-			node := &corev1.Node{}
-			// For someone who may not read nodes, they are healthy.
-			if err := l.Reader().Get(ctx, client.ObjectKey{Name: name}, node); err == nil || apierrors.IsForbidden(err) {
-				s.Nodes[name] = node
-			} else if !apierrors.IsNotFound(err) {
-				return err
-			}
+		wanted = append(wanted, nodesOf(pod)...)
+	}
+	if lost := s.LostNode(); len(validation.IsDNS1123Subdomain(lost)) == 0 {
+		wanted = append(wanted, lost)
+	}
+	for _, name := range wanted {
+		node := &corev1.Node{}
+		// For someone who may not read nodes, they are healthy.
+		if err := l.Reader().Get(ctx, client.ObjectKey{Name: name}, node); err == nil || apierrors.IsForbidden(err) {
+			s.Nodes[name] = node
+		} else if !apierrors.IsNotFound(err) {
+			return err
 		}
 	}
 	return nil
@@ -256,6 +263,11 @@ func (l *Loader) LoadFacts(ctx context.Context, s *catalog.Snapshot) error {
 		}
 	}
 	if name := s.Source.Content.ConfigMap; l.Config.Can.ServeConfigMaps && len(validation.IsDNS1123Subdomain(name)) == 0 {
+		if l.CacheConfigMaps != nil {
+			if err := l.CacheConfigMaps(ctx); err != nil {
+				return fmt.Errorf("reading ConfigMap %s: %w", name, err)
+			}
+		}
 		configMap := ConfigMapMetadata()
 		if err := l.Reader().Get(ctx, client.ObjectKey{Namespace: s.Source.Namespace, Name: name}, configMap); err == nil {
 			s.ConfigMap, s.ConfigMapVersion = &configMap.ObjectMeta, string(configMap.UID)+"/"+configMap.ResourceVersion

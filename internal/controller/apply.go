@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/internal/rollout"
 	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
@@ -61,6 +62,9 @@ func (w *writer) apply(ctx context.Context, desired *catalog.Desired) error {
 	for _, object := range desired.Delete {
 		// A change may have given it another owner. One of the source's own pods changes too often to ask.
 		_, isPod := object.(*corev1.Pod)
+		if err := rollout.CheckListAge(w.snapshot.Now, w.clock.Now()); err != nil {
+			return errors.Join(others, err)
+		}
 		others = errors.Join(others, w.delete(ctx, object, !isPod || !catalog.IsOwned(w.snapshot.Source, object)))
 	}
 	if !desired.NeedsList {
@@ -160,6 +164,7 @@ func (w *writer) delete(ctx context.Context, object client.Object, unchanged boo
 	deleted.SetDeletionTimestamp(new(metav1.NewTime(w.snapshot.Now.Add(time.Second)))) // the watch will bring the real time
 	deleted.SetResourceVersion("")
 	w.wrote(ctx, "Deleted", deleted)
+	w.snapshot.DeletedByUs = append(w.snapshot.DeletedByUs, object.GetUID())
 	return nil
 }
 

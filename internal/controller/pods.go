@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"errors"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -35,6 +36,8 @@ type podWriter struct {
 	*writer
 	desired *catalog.Desired
 }
+
+func (w podWriter) Now() time.Time { return w.clock.Now() }
 
 func (w podWriter) Create(ctx context.Context, creation rollout.Creation) (types.UID, error) {
 	pod := w.desired.NewPod(creation)

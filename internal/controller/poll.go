@@ -27,7 +27,8 @@ func (p *poller) ask(ctx context.Context, desired *catalog.Desired, snapshot *ca
 		snapshot.Poll.Begin(snapshot.Now)
 	}
 	if query == nil {
-		state.answer, snapshot.Poll.NeedsPod, snapshot.Poll.Begun = nil, false, false
+		snapshot.Poll.CallOff(state.answer != nil, snapshot.Now)
+		state.answer = nil
 		return
 	}
 	if state.answer != nil || snapshot.Poll.NeedsPod {
@@ -55,7 +56,7 @@ func (p *poller) unchanged(ctx context.Context, namespace string, query *catalog
 	if !p.registries.Allows(query.Image) {
 		return false
 	}
-	unchanged, err := p.registries.Unchanged(ctx, query.Image, query.Running, p.pullSecrets(ctx, namespace, query.Secrets))
+	unchanged, err := p.registries.Unchanged(ctx, namespace, query.Image, query.Running, p.pullSecrets(ctx, namespace, query.Secrets))
 	result := catalog.PollChanged
 	if err != nil {
 		result = catalog.PollFailed

@@ -27,8 +27,6 @@ type sourceReconciler struct {
 	summaries *summaries
 	metrics   *metrics
 	states    states
-	// watchConfigMaps starts that watch, once a source needs it.
-	watchConfigMaps func() error
 }
 
 // Reconcile brings one source a step closer to what it asks for:
@@ -61,6 +59,10 @@ func (r *sourceReconciler) Reconcile(ctx context.Context, request ctrl.Request) 
 	snapshot := catalog.NewSnapshot(object, r.loader.Config, now)
 	err := r.load(ctx, snapshot, state)
 	desired := r.desireWithSlot(snapshot)
+	if desired.DryRun != nil {
+		err = errors.Join(err, cluster.DryRun(ctx, r.api, snapshot, desired.DryRun))
+		desired = r.desireWithSlot(snapshot)
+	}
 
 	// The second guard: no pod is written on the cache's word. Decide again from a live list.
 	if desired.NeedsList {
@@ -90,7 +92,12 @@ func (r *sourceReconciler) Reconcile(ctx context.Context, request ctrl.Request) 
 	// A slot outlasts a passing error, but not one that lasts.
 	state.memory = remaining.Memory()
 	if needsSlot := remaining.NeedsSlot || snapshot.Incomplete; !needsSlot || failure.Lasts(now) {
-		r.slots.release(key)
+		r.slots.release(key, remaining.Casualty)
+	} else if !snapshot.Incomplete {
+		r.slots.keep(key, remaining.Recreates(), remaining.Casualty)
+	}
+	if remaining.DryRun != nil && err == nil { // the writes, or the live list, have called for one
+		w.wakeAt = now
 	}
 	return state.requeue(ctx, err, earliest(w.wakeAt, remaining.WakeAt), r.clock.Now())
 }
@@ -106,16 +113,13 @@ func (r *sourceReconciler) load(ctx context.Context, snapshot *catalog.Snapshot,
 	r.poller.collect(snapshot, state)
 	state.check.collect(snapshot)
 	snapshot.HasSlot = r.slots.has(keyOf(snapshot))
-	if snapshot.Source.Kind == source.KindConfigMap && r.loader.Config.Can.ServeConfigMaps {
-		logFailure(ctx, r.watchConfigMaps())
-	}
 	return r.loader.Load(ctx, snapshot)
 }
 
 // desireWithSlot is catalog.Desire, with a rollout slot if the source needs one and one is free.
 func (r *sourceReconciler) desireWithSlot(snapshot *catalog.Snapshot) *catalog.Desired {
 	desired := catalog.Desire(snapshot)
-	if desired.NeedsSlot && !snapshot.HasSlot && r.slots.take(keyOf(snapshot)) {
+	if desired.NeedsSlot && !snapshot.HasSlot && r.slots.take(keyOf(snapshot), desired.Recreates()) {
 		snapshot.HasSlot = true
 		return catalog.Desire(snapshot)
 	}
@@ -124,7 +128,7 @@ func (r *sourceReconciler) desireWithSlot(snapshot *catalog.Snapshot) *catalog.D
 
 func (r *sourceReconciler) forget(key client.ObjectKey) {
 	r.states.forget(key)
-	r.slots.release(key)
+	r.slots.release(key, false)
 	r.summaries.set(key, nil)
 }
 

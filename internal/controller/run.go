@@ -88,7 +88,7 @@ func Run(ctx context.Context, server *rest.Config, options Options) error {
 
 	if err := errors.Join(
 		cluster.AddIndexes(ctx, mgr.GetFieldIndexer(), options.Can),
-		sources.watch(mgr, wakes),
+		sources.watch(mgr, wakes, access),
 		policies.watch(mgr),
 		ctrlmetrics.Registry.Register(metrics),
 		mgr.Add(publisher(api, &options)),
@@ -144,7 +144,7 @@ func cacheFilled(mgr manager.Manager) healthz.Checker {
 		ctx, cancel := context.WithTimeout(request.Context(), time.Second)
 		defer cancel()
 		if !mgr.GetCache().WaitForCacheSync(ctx) {
-			return errors.New("the cache is not filled yet")
+			return errCacheFilling
 		}
 		return nil
 	}

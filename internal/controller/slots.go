@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -20,48 +21,106 @@ type slots struct {
 	// inherited finds the slots that an earlier process gave out. Any that are over are released by their source's first reconcile.
 	inherited func() []client.ObjectKey
 
-	mu      sync.Mutex
-	holders sets.Set[client.ObjectKey]
-	queue   []client.ObjectKey
+	mu sync.Mutex
+	// holders are true if their rollout has a gap, or may have.
+	holders map[client.ObjectKey]bool
+	queue   []claim
+	// casualties are the sources that such a rollout has taken down.
+	casualties sets.Set[client.ObjectKey]
+}
+
+type claim struct {
+	source    client.ObjectKey
+	recreates bool
 }
 
 // lock needs a filled cache the first time.
 func (s *slots) lock() {
 	if s.mu.Lock(); s.holders == nil {
-		s.holders = sets.New(s.inherited()...)
+		s.holders, s.casualties = map[client.ObjectKey]bool{}, sets.New[client.ObjectKey]()
+		for _, source := range s.inherited() {
+			s.holders[source] = true
+		}
 	}
 }
 
 func (s *slots) has(source client.ObjectKey) bool {
 	s.lock()
 	defer s.mu.Unlock()
-	return s.holders.Has(source)
+	_, has := s.holders[source]
+	return has
 }
 
 // take says whether the source has a slot now, and queues it if not.
-func (s *slots) take(source client.ObjectKey) bool {
+func (s *slots) take(source client.ObjectKey, recreates bool) bool {
 	s.lock()
 	defer s.mu.Unlock()
-	if s.holders.Has(source) || s.holders.Len() < s.limit {
-		s.holders.Insert(source)
+	asked, at := claim{source, recreates}, slices.IndexFunc(s.queue, func(c claim) bool { return c.source == source })
+	if _, has := s.holders[source]; has || s.mayStart(asked) {
+		s.holders[source], s.queue = recreates, slices.DeleteFunc(s.queue, func(c claim) bool { return c.source == source })
 		return true
 	}
-	if !slices.Contains(s.queue, source) {
-		s.queue = append(s.queue, source)
+	if at < 0 {
+		s.queue = append(s.queue, asked)
+	} else {
+		s.queue[at] = asked
 	}
 	return false
 }
 
-// release gives up the source's slot, or its place in the queue.
-func (s *slots) release(source client.ObjectKey) {
+// mayStart lets one rollout with a gap run at a time. A casualty stops those of its own namespace. Others stop
+// while it has its slot, and for good once a second namespace has one: so no one tenant can hold them for ever.
+func (s *slots) mayStart(c claim) bool {
+	if len(s.holders) >= s.limit || !c.recreates {
+		return len(s.holders) < s.limit
+	}
+	harmed := sets.New[string]()
+	for casualty := range s.casualties {
+		harmed.Insert(casualty.Namespace)
+	}
+	return harmed.Len() < 2 && !harmed.Has(c.source.Namespace) && !slices.Contains(slices.Collect(maps.Values(s.holders)), true)
+}
+
+// keep notes how the rollout of a source that still needs a slot stands.
+func (s *slots) keep(source client.ObjectKey, recreates, casualty bool) {
 	s.lock()
 	defer s.mu.Unlock()
-	s.holders.Delete(source)
-	s.queue = slices.DeleteFunc(s.queue, func(waiting client.ObjectKey) bool { return waiting == source })
-	for s.holders.Len() < s.limit && len(s.queue) > 0 {
-		s.holders.Insert(s.queue[0])
-		s.wake(s.queue[0])
-		s.queue = s.queue[1:]
+	if _, has := s.holders[source]; has {
+		s.holders[source] = recreates
+		s.settle(source, casualty)
+	}
+}
+
+// release gives up the source's slot, or its place in the queue.
+func (s *slots) release(source client.ObjectKey, casualty bool) {
+	s.lock()
+	defer s.mu.Unlock()
+	delete(s.holders, source)
+	s.queue = slices.DeleteFunc(s.queue, func(c claim) bool { return c.source == source })
+	s.settle(source, casualty)
+}
+
+// settle gives each free slot to the first in the queue of those whose namespace holds the fewest.
+func (s *slots) settle(source client.ObjectKey, casualty bool) {
+	if s.casualties.Delete(source); casualty {
+		s.casualties.Insert(source)
+	}
+	for len(s.holders) < s.limit && len(s.queue) > 0 {
+		held, next := map[string]int{}, -1
+		for holder := range s.holders {
+			held[holder.Namespace]++
+		}
+		for i, c := range s.queue {
+			if (next < 0 || held[c.source.Namespace] < held[s.queue[next].source.Namespace]) && s.mayStart(c) {
+				next = i
+			}
+		}
+		if next < 0 {
+			return
+		}
+		s.holders[s.queue[next].source] = s.queue[next].recreates
+		s.wake(s.queue[next].source)
+		s.queue = slices.Delete(s.queue, next, next+1)
 	}
 }
 

@@ -57,7 +57,8 @@ func (s *state) requeue(ctx context.Context, err error, wakeAt, now time.Time) (
 	switch s.failingSince = cmp.Or(s.failingSince, now); {
 	case errors.Is(ctx.Err(), context.Canceled): // the process is stopping
 		return ctrl.Result{}, nil
-	case apierrors.IsConflict(err), apierrors.IsNotFound(err), errors.Is(err, rollout.ErrNameTaken), errors.Is(err, errNotCollected):
+	case apierrors.IsConflict(err), apierrors.IsNotFound(err), errors.Is(err, rollout.ErrNameTaken), errors.Is(err, errNotCollected),
+		errors.Is(err, errCacheFilling):
 		ctrl.LoggerFrom(ctx).V(1).Info("Overtaken by a change", "cause", err.Error())
 		return ctrl.Result{RequeueAfter: min(max(now.Sub(s.failingSince), minRetryDelay), maxRetryDelay)}, nil
 	default:

@@ -30,7 +30,6 @@ func NewStopped(api client.Client, config catalog.Config, kubernetes func() (*ve
 		loader: &cluster.Loader{API: api, Config: &config, KubernetesVersion: kubernetes},
 		api:    api, events: directEvents{api}, clock: clock.RealClock{}, summaries: summaries, metrics: newMetrics(summaries),
 		poller: &poller{}, slots: &slots{inherited: func() []client.ObjectKey { return nil }},
-		watchConfigMaps: func() error { return nil },
 	}}
 }
 

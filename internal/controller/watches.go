@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
@@ -28,8 +30,10 @@ import (
 )
 
 const (
-	workers          = 16
-	reconcileTimeout = time.Minute
+	workers = 16
+	// workersPerNamespace leaves some to the others even if two namespaces hang.
+	workersPerNamespace = 6
+	reconcileTimeout    = time.Minute
 	// The back-off after an error.
 	minRetryDelay, maxRetryDelay = 100 * time.Millisecond, 30 * time.Second
 )
@@ -61,9 +65,11 @@ func (s *sourceQueue) Start(ctx context.Context, q queue) error {
 func (s *sourceQueue) wake(key client.ObjectKey) { s.queue.Add(reconcile.Request{NamespacedName: key}) }
 
 // watch wakes a source whenever something that it depends on changes.
-func (r *sourceReconciler) watch(mgr ctrl.Manager, wakes *sourceQueue) error {
+func (r *sourceReconciler) watch(mgr ctrl.Manager, wakes *sourceQueue, access *cluster.WatchAccess) error {
 	config, enqueue := r.loader.Config, handler.EnqueueRequestsFromMapFunc
-	b := ctrl.NewControllerManagedBy(mgr).Named("catalogsource").WithOptions(controllerOptions(workers)).
+	options := controllerOptions(workers)
+	options.NewQueue = newFairQueue
+	b := ctrl.NewControllerManagedBy(mgr).Named("catalogsource").WithOptions(options).
 		For(&source.Object{}).
 		WatchesRawSource(wakes).
 		Watches(&corev1.Node{}, enqueue(r.sourcesOnNode), builder.WithPredicates(nodeStateChanged())).
@@ -84,11 +90,21 @@ func (r *sourceReconciler) watch(mgr ctrl.Manager, wakes *sourceQueue) error {
 
 	built, err := b.Build(r)
 	// Most clusters have many ConfigMaps and no source that reads one.
-	r.watchConfigMaps = sync.OnceValue(func() error {
+	watchConfigMaps := sync.OnceValue(func() error {
 		return built.Watch(ctrlsource.Kind[client.Object](mgr.GetCache(), cluster.ConfigMapMetadata(), enqueue(r.sourcesOfConfigMap)))
 	})
+	r.loader.CacheConfigMaps = func(ctx context.Context) error {
+		logFailure(ctx, watchConfigMaps())
+		informer, err := mgr.GetCache().GetInformer(ctx, cluster.ConfigMapMetadata(), cache.BlockUntilSynced(false))
+		if err == nil && !informer.HasSynced() {
+			return errors.Join(errCacheFilling, access.Err())
+		}
+		return err
+	}
 	return err
 }
+
+var errCacheFilling = errors.New("the cache is not filled yet")
 
 // enqueueLast is for a change that wakes many sources. An edit to one of them should not wait behind the rest.
 func enqueueLast(sources handler.MapFunc) handler.Funcs {

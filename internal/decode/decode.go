@@ -51,7 +51,7 @@ func StrictYAML[T any](text string, limit int, into *T, path *field.Path) field.
 	if err := checkPlainDocument(text); err != nil {
 		return explain(err, path)
 	}
-	data, err := yaml.YAMLToJSONStrict([]byte(text))
+	data, err := YAMLToJSON([]byte(text), yaml.YAMLToJSONStrict)
 	if err != nil {
 		return explain(err, path)
 	}
@@ -91,6 +91,9 @@ func explain(err error, path *field.Path) field.ErrorList {
 		if name != "" && !unicode.IsUpper(rune(name[0])) {
 			path = path.Child(name)
 		}
+	}
+	if number, is := strings.CutPrefix(mismatch.Value, "number "); is && mismatch.Type.Kind() == reflect.Int32 && !strings.Contains(number, ".") {
+		return field.ErrorList{invalid(path, "must be a whole number of at most 32 bits")}
 	}
 	return field.ErrorList{invalid(path, "must be "+shapeOf(mismatch.Type)+", got "+mismatch.Value)}
 }

@@ -17,6 +17,7 @@ import (
 var (
 	errNotListed     = errors.New("the image names no registry that may be polled")
 	errSentElsewhere = errors.New("it refers to a host that may not be polled")
+	errRedirectLoop  = errors.New("it redirects more than 10 times")
 	errUnreachable   = errors.New("it cannot be reached")
 	errUntrusted     = errors.New("its certificate is not trusted")
 	errTooLarge      = errors.New("its reply is too large")
@@ -72,7 +73,7 @@ func safeCause(err error) error {
 	if reply, ok := errors.AsType[*transport.Error](err); ok {
 		return errors.New(describeStatus(reply.StatusCode))
 	}
-	for _, known := range []error{errSentElsewhere, context.DeadlineExceeded, context.Canceled} {
+	for _, known := range []error{errSentElsewhere, errRedirectLoop, context.DeadlineExceeded, context.Canceled} {
 		if errors.Is(err, known) {
 			return known
 		}

@@ -138,7 +138,7 @@ func (f *fakeRegistry) client() (*Registries, *skippingClock) {
 
 func (f *fakeRegistry) expectUnchanged(t *testing.T, r *Registries) {
 	t.Helper()
-	if got, err := r.Unchanged(t.Context(), f.image, []string{f.imageDigest}, nil); !got || err != nil {
+	if got, err := r.Unchanged(t.Context(), "demo", f.image, []string{f.imageDigest}, nil); !got || err != nil {
 		t.Errorf("got %t, %v; want unchanged", got, err)
 	}
 }
@@ -146,7 +146,7 @@ func (f *fakeRegistry) expectUnchanged(t *testing.T, r *Registries) {
 // expectFailure compares the whole message, so nothing else can be in it.
 func (f *fakeRegistry) expectFailure(t *testing.T, r *Registries, cause string) {
 	t.Helper()
-	got, err := r.Unchanged(t.Context(), f.image, []string{f.imageDigest}, nil)
+	got, err := r.Unchanged(t.Context(), "demo", f.image, []string{f.imageDigest}, nil)
 	if want := "asking " + f.host + ": " + cause; got || err == nil || err.Error() != want {
 		t.Errorf("got %t, %v; want the error %q", got, err, want)
 	}

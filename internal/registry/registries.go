@@ -75,7 +75,9 @@ func (r *Registries) Allows(image string) bool {
 // names now, or one of the manifests in its index. It blocks for up to two
 // minutes. Its errors quote neither a reply nor a secret, so they are fit for
 // a status or an event.
-func (r *Registries) Unchanged(ctx context.Context, image string, running []string, secrets []corev1.Secret) (bool, error) {
+func (r *Registries) Unchanged(
+	ctx context.Context, namespace, image string, running []string, secrets []corev1.Secret,
+) (bool, error) {
 	ref, host, ok := r.lookUp(image)
 	if !ok {
 		return false, errNotListed
@@ -89,7 +91,7 @@ func (r *Registries) Unchanged(ctx context.Context, image string, running []stri
 	var unchanged bool
 	var err error
 	for _, credential := range credentialsFor(ref.Context(), secrets) {
-		err = host.do(ctx, func(ctx context.Context) (err error) {
+		err = host.do(ctx, namespace, func(ctx context.Context) (err error) {
 			unchanged, err = r.compare(ctx, ref, credential, sets.New(running...))
 			return err
 		})

@@ -62,7 +62,7 @@ func TestUnchangedComparesDigests(t *testing.T) {
 			f.mu.Lock()
 			f.methods = nil
 			f.mu.Unlock()
-			if got, err := r.Unchanged(t.Context(), tc.image, tc.running, nil); got != tc.want || err != nil {
+			if got, err := r.Unchanged(t.Context(), "demo", tc.image, tc.running, nil); got != tc.want || err != nil {
 				t.Errorf("got %t, %v; want %t", got, err, tc.want)
 			}
 			if got := f.manifestRequests(); got != tc.requests {
@@ -94,10 +94,10 @@ func TestUnchangedTriesEachCredential(t *testing.T) {
 			r, _ := f.client()
 			wrong, right := pullSecret(f.host, "ann", "wrong"), pullSecret(f.host, "ann", "right")
 
-			if got, err := r.Unchanged(t.Context(), f.index, f.platformDigests, []corev1.Secret{wrong, right}); !got || err != nil {
+			if got, err := r.Unchanged(t.Context(), "demo", f.index, f.platformDigests, []corev1.Secret{wrong, right}); !got || err != nil {
 				t.Errorf("with the right password: got %t, %v; want unchanged", got, err)
 			}
-			_, err := r.Unchanged(t.Context(), f.index, f.platformDigests, []corev1.Secret{wrong})
+			_, err := r.Unchanged(t.Context(), "demo", f.index, f.platformDigests, []corev1.Secret{wrong})
 			if want := "asking " + f.host + ": it answered 401 Unauthorized"; fmt.Sprint(err) != want {
 				t.Errorf("with the wrong one: got %v, want %q", err, want)
 			}
@@ -120,7 +120,7 @@ func TestUnchangedDialsOnlyListedHosts(t *testing.T) {
 	defer unlisted.Close()
 
 	t.Run("image", func(t *testing.T) {
-		_, err := NewRegistries(nil).Unchanged(t.Context(), unlisted.Listener.Addr().String()+"/catalog", []string{"sha256:0"}, nil)
+		_, err := NewRegistries(nil).Unchanged(t.Context(), "demo", unlisted.Listener.Addr().String()+"/catalog", []string{"sha256:0"}, nil)
 		if !errors.Is(err, errNotListed) {
 			t.Errorf("got %v, want %v", err, errNotListed)
 		}
@@ -139,7 +139,7 @@ func TestUnchangedDialsOnlyListedHosts(t *testing.T) {
 			return true
 		})
 		r, _ := f.client()
-		if got, err := r.Unchanged(t.Context(), f.image, []string{f.imageDigest}, nil); got || err == nil {
+		if got, err := r.Unchanged(t.Context(), "demo", f.image, []string{f.imageDigest}, nil); got || err == nil {
 			t.Errorf("got %t, %v; want an error", got, err)
 		}
 	})

@@ -3,6 +3,7 @@ package registry
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"sync/atomic"
@@ -83,9 +84,9 @@ func TestASlowRegistryHoldsUpNoOther(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	results := make(chan error)
-	for range maxConcurrent {
+	for i := range maxConcurrent {
 		go func() {
-			_, err := r.Unchanged(ctx, slow.image, []string{slow.imageDigest}, nil)
+			_, err := r.Unchanged(ctx, fmt.Sprint(i), slow.image, []string{slow.imageDigest}, nil)
 			results <- err
 		}()
 		<-arrived
@@ -103,18 +104,19 @@ func TestConcurrencyIsBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		host, release := newThrottle(clock.RealClock{}), make(chan struct{})
 		var started atomic.Int32
-		for range 3 * maxConcurrent {
-			go func() {
-				_ = host.do(t.Context(), func(context.Context) error {
-					started.Add(1)
-					<-release
-					return nil
-				})
-			}()
-		}
-		synctest.Wait()
-		if got := started.Load(); got != maxConcurrent {
-			t.Errorf("%d polls run at once, want %d", got, maxConcurrent)
+		for namespace, want := range []int32{maxPerNamespace, maxConcurrent, maxConcurrent} {
+			for range maxConcurrent {
+				go func() {
+					_ = host.do(t.Context(), fmt.Sprint(namespace), func(context.Context) error {
+						started.Add(1)
+						<-release
+						return nil
+					})
+				}()
+			}
+			if synctest.Wait(); started.Load() != want {
+				t.Errorf("%d polls of %d namespaces run at once, want %d", started.Load(), namespace+1, want)
+			}
 		}
 		close(release)
 		synctest.Wait()
@@ -122,4 +124,20 @@ func TestConcurrencyIsBounded(t *testing.T) {
 			t.Errorf("%d polls ran in the end, want %d", got, 3*maxConcurrent)
 		}
 	})
+}
+
+func TestARedirectLoopEndsAfterTenHops(t *testing.T) {
+	var requests atomic.Int32
+	f := startRegistry(t, func(w http.ResponseWriter, req *http.Request) bool {
+		if req.URL.Path == "/v2/" {
+			return false
+		}
+		requests.Add(1)
+		http.Redirect(w, req, req.URL.Path, http.StatusTemporaryRedirect)
+		return true
+	})
+	r, _ := f.client()
+	if f.expectFailure(t, r, "it redirects more than 10 times"); requests.Load() != 11 {
+		t.Errorf("it took %d requests", requests.Load())
+	}
 }

@@ -18,11 +18,11 @@ type guardedTransport struct {
 }
 
 func (g *guardedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	if !g.hosts.Has(canonicalHost(req.URL.Host)) {
+	if err := g.refuse(req); err != nil {
 		if req.Body != nil {
 			_ = req.Body.Close()
 		}
-		return nil, errSentElsewhere
+		return nil, err
 	}
 	resp, err := g.next.RoundTrip(req)
 	if err != nil {
@@ -34,4 +34,19 @@ func (g *guardedTransport) RoundTrip(req *http.Request) (*http.Response, error) 
 	}
 	resp.Body = http.MaxBytesReader(nil, resp.Body, maxBodyBytes)
 	return resp, nil
+}
+
+// maxRedirects is net/http's own limit, which the registry client turns off.
+const maxRedirects = 10
+
+func (g *guardedTransport) refuse(req *http.Request) error {
+	if !g.hosts.Has(canonicalHost(req.URL.Host)) {
+		return errSentElsewhere
+	}
+	for hops := 0; req.Response != nil; req = req.Response.Request {
+		if hops++; hops > maxRedirects {
+			return errRedirectLoop
+		}
+	}
+	return nil
 }

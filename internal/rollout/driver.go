@@ -18,6 +18,21 @@ type Writer interface {
 	Create(ctx context.Context, creation Creation) (types.UID, error)
 	Delete(ctx context.Context, deletion Deletion) error
 	Promote(ctx context.Context, pod Pod) error
+	Now() time.Time
+}
+
+// maxListAge is less than a Lease lasts. So a leader that was paused for longer does not act on what it saw before.
+const maxListAge = 10 * time.Second
+
+// ErrListTooOld is the error of a write that is not sent, because the pods may have changed since they were listed.
+var ErrListTooOld = errors.New("the list of pods is too old to act on")
+
+// CheckListAge must pass just before a pod is created, promoted or deleted. It uses the wall clock, which runs on while a machine sleeps.
+func CheckListAge(listed, now time.Time) error {
+	if now.Round(0).Sub(listed) > maxListAge {
+		return ErrListTooOld
+	}
+	return nil
 }
 
 // RefusedError is the error of a create that the API server turned down.
@@ -56,9 +71,12 @@ func (d *Driver) NeedsList(cached []Pod, plan *Plan) bool {
 func (d *Driver) Apply(ctx context.Context, w Writer, in Input, plan *Plan) error {
 	d.expected = newest(in.Pods).UID
 	if plan.Promote != nil {
+		if err := CheckListAge(in.Now, w.Now()); err != nil {
+			return err
+		}
 		return w.Promote(ctx, *plan.Promote)
 	}
-	if err := deleteAll(ctx, w, plan.Delete); err != nil {
+	if err := deleteAll(ctx, w, in.Now, plan.Delete); err != nil {
 		return err
 	}
 	var created error
@@ -73,14 +91,17 @@ func (d *Driver) Apply(ctx context.Context, w Writer, in Input, plan *Plan) erro
 		d.remember(&in, plan, refused)
 	}
 	// Also after a refusal: a quota on the count of objects counts the finished pods.
-	if err := deleteAll(ctx, w, plan.Collect); err != nil {
+	if err := deleteAll(ctx, w, in.Now, plan.Collect); err != nil {
 		return err
 	}
 	return created
 }
 
-func deleteAll(ctx context.Context, w Writer, deletions []Deletion) error {
+func deleteAll(ctx context.Context, w Writer, listed time.Time, deletions []Deletion) error {
 	for _, deletion := range deletions {
+		if err := CheckListAge(listed, w.Now()); err != nil {
+			return err
+		}
 		if err := w.Delete(ctx, deletion); err != nil {
 			return fmt.Errorf("deleting pod %s: %w", deletion.Name, err)
 		}
@@ -89,6 +110,9 @@ func deleteAll(ctx context.Context, w Writer, deletions []Deletion) error {
 }
 
 func (d *Driver) create(ctx context.Context, w Writer, in *Input, plan *Plan) error {
+	if err := CheckListAge(in.Now, w.Now()); err != nil {
+		return err
+	}
 	creation := *plan.Create
 	creation.Number = max(newest(in.Pods).Number+1, d.next)
 	if plan.Polls() {

@@ -14,6 +14,9 @@ func (p *planner) fill() {
 		return
 	}
 	p.clearWayForRollout()
+	if noRoom(p.Problem) { // a quota or an anti-affinity counts a lost pod until it is deleted
+		p.lost = p.keep(p.lost, 0, WhyLost)
+	}
 
 	crowdedOut := p.lastKnownGoodCrowdedOut()
 	if crowdedOut {
@@ -150,14 +153,14 @@ func footprint(pods []Pod) int {
 const (
 	firstBackOff = 5 * time.Second
 	maxBackOff   = 5 * time.Minute
-	// provenAfter is how long a pod must have lived for its end not to count as a failed start.
-	provenAfter = 2 * maxBackOff
+	// ProvenAfter is how long a pod must have lived for its end not to count as a failed start.
+	ProvenAfter = 2 * maxBackOff
 	// lastKnownGoodFailures is where the back-off of the last known good starts. Its pod may alternate
 	// with a stuck pod in one place, and the count is lost each time.
 	lastKnownGoodFailures = 5
 )
 
-// collect clears away a finished pod. The first of a run is replaced at once;
+// collect is the one back-off, and clears away a finished pod. The first of a run is replaced at once;
 // each later one stays for a while, and keeps the next from starting.
 func (p *planner) collect(pod Pod) {
 	if (!pod.Check || p.Gated || p.TryTag) && (pod.Hash == p.Hash || pod.Hash == p.LastKnownGood) {
@@ -165,14 +168,16 @@ func (p *planner) collect(pod Pod) {
 		if pod.Hash != p.Hash && pod.StalledHash == p.Hash {
 			failures = max(failures, lastKnownGoodFailures)
 		}
-		if p.Now.Sub(pod.Created) > provenAfter {
+		if p.Now.Sub(pod.Created) > ProvenAfter {
 			failures = 0
 		}
-		if failures > 0 && p.before(pod.Created.Add(min(firstBackOff<<min(failures-1, 10), maxBackOff))) {
+		if waits := failures - pod.Leeway; waits > 0 && p.before(pod.Created.Add(min(firstBackOff<<min(waits-1, 10), maxBackOff))) {
 			p.backingOff[pod.Hash] = pod.Problem
 			return
 		}
 		p.failures[pod.Hash] = max(p.failures[pod.Hash], failures+1)
 	}
-	p.Collect = append(p.Collect, Deletion{Pod: pod, Why: WhyFinished})
+	if !pod.Gone {
+		p.Collect = append(p.Collect, Deletion{Pod: pod, Why: WhyFinished})
+	}
 }

@@ -62,6 +62,13 @@ var mishaps = []func(*simulation) string{
 	toSomePod("fails", func(_ *simulation, pod *rollout.Pod) { finish(pod) }),
 	toSomePod("is evicted", func(s *simulation, pod *rollout.Pod) { s.terminate(pod) }),
 	toSomePod("fails its probe", func(s *simulation, pod *rollout.Pod) { s.unready(pod) }),
+	toSomePod("flaps", func(s *simulation, pod *rollout.Pod) {
+		if ready := pod.Ready; ready {
+			s.unready(pod)
+			s.record()
+			pod.Ready = ready
+		}
+	}),
 	toSomePod("starts or stops draining", func(_ *simulation, pod *rollout.Pod) { pod.Leaving = pod.Lost || !pod.Leaving }),
 	toSomePod("loses or regains its node", func(s *simulation, pod *rollout.Pod) {
 		s.unready(pod)

@@ -129,6 +129,8 @@ type planner struct {
 	// current pods are as wanted, outdated ones serve until those do, and leaving ones are Ready but doomed.
 	// A rollout's candidate ends current, and counts as not Ready. A poll's is in checks.
 	current, outdated, leaving, checks []Pod
+	// lost pods stay until others are Ready in their place, since their node may come back first.
+	lost []Pod
 	// backingOff holds, by hash, the failure that forbids another pod for now.
 	backingOff map[string]*Problem
 	// failures is, by hash, the Stamp.Failures of the next pod.
@@ -198,8 +200,10 @@ func (p *planner) sortPods() {
 		case pod.Terminating():
 		case pod.Finished:
 			p.collect(pod)
-		case pod.Lost:
+		case pod.Lost && (pod.Check || p.Recreate && pod.Hash != p.Hash):
 			p.delete(WhyLost, pod)
+		case pod.Lost:
+			p.lost = append(p.lost, pod)
 		case pod.Hampered && !pod.Ready:
 			p.delete(WhyHampered, pod)
 		case pod.Drop != "":
@@ -247,6 +251,7 @@ func (p *planner) retireSurplus() {
 	p.current = p.keep(p.current, p.Replicas, WhyReplaced)
 	p.outdated = p.keep(p.outdated, p.missing(), WhyReplaced)
 	p.leaving = p.keep(p.leaving, p.missing()-countReady(p.outdated), WhyReplaced)
+	p.lost = p.keep(p.lost, p.missing()-countReady(p.outdated)-len(p.leaving), WhyLost)
 }
 
 // missing is the number of replicas that are not yet current and Ready.

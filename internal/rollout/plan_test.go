@@ -84,7 +84,10 @@ func TestNext(t *testing.T) {
 		{"and replaces it if it dies", Input{Hash: paused, LastKnownGood: "A"}, "A1 failed", "create A failures=1; collect A1"},
 		{"if it can", Input{Hash: paused}, "A1 failed", "collect A1"},
 
-		{"a lost pod is replaced", Input{}, "B1 lost", "delete B1; create B"},
+		{"a lost pod is replaced", Input{}, "B1 lost", "create B"},
+		{"and stays while that is not Ready", Input{}, "B1 lost, B2 stuck", "ImagePullBackOff"},
+		{"unless it takes its room", Input{}, "B1 lost, B2 crowded", "delete B1; NoRoom"},
+		{"and no longer", Input{}, "B1 lost, B2 ready", "delete B1; serving; done"},
 		{"a hampered pod is replaced", Input{}, "B1 stuck hampered", "delete B1; create B"},
 		{"a draining pod serves until it is replaced", Input{}, "B1 ready leaving", "create B; serving"},
 		{"and no longer", Input{}, "B1 ready leaving, B2 ready", "delete B1; serving; done"},
@@ -93,6 +96,8 @@ func TestNext(t *testing.T) {
 		{"up to a limit", Input{}, "B4 failed failures=99", "PodFailed; wake in 5m0s"},
 		{"and are then replaced", Input{}, "B4 failed failures=3 age=20s", "create B failures=4; collect B4"},
 		{"a failed last known good pod backs off at once", afterA, "B2 stuck, A3 failed for=B", "ImagePullBackOff; wake in 1m20s"},
+		{"so does a pod that is gone", Input{}, "B4 failed gone failures=3", "PodFailed; wake in 20s"},
+		{"and leaves nothing to collect", Input{}, "B4 failed gone", "create B failures=1"},
 		{"a long life ends the run", Input{}, "B4 failed failures=3 age=1h", "create B failures=1; collect B4"},
 
 		{"a poll starts a check", Input{PollInterval: time.Minute, CheckDue: true}, "B1 ready", "create B check; serving; done"},
@@ -153,6 +158,7 @@ func parsePods(t *testing.T, text string) []Pod {
 			set, known := map[string]func(){
 				"ready":       func() { pod.Ready = true },
 				"check":       func() { pod.Check = true },
+				"gone":        func() { pod.Gone = true },
 				"lost":        func() { pod.Lost = true },
 				"leaving":     func() { pod.Leaving = true },
 				"hampered":    func() { pod.Hampered = true },

@@ -30,6 +30,10 @@ type Pod struct {
 	Drop Why
 	// Finished pods are Failed or Succeeded.
 	Finished bool
+	// Gone is set with Finished for a pod that others have deleted or evicted. It is only a record, for the back-off.
+	Gone bool
+	// Leeway is how many more such ends in a row than the first are replaced at once.
+	Leeway int
 	// Lost pods are not Ready, on a node that does not answer.
 	Lost bool
 	// Leaving pods are about to be taken away by the cluster.
@@ -63,6 +67,8 @@ type Stamp struct {
 	Slot bool `json:"turn,omitempty"`
 	// Avoids lists the lost and draining nodes that the pod was told to keep off.
 	Avoids []string `json:"avoids,omitempty"`
+	// Spares lists the nodes that it was told to keep off, since there it would preempt a serving pod.
+	Spares []string `json:"spares,omitempty"`
 	// Secrets lists the pull secrets that the pod was given from its ServiceAccount.
 	Secrets []string `json:"secrets,omitempty"`
 }
@@ -76,6 +82,8 @@ type Problem struct {
 	Message string
 	// Crowded is true if the pod may lack only the room that other pods take.
 	Crowded bool
+	// Since is set for a problem that often passes by itself, as when an autoscaler adds a node.
+	Since time.Time
 }
 
 // Terminating says whether the pod has been deleted.

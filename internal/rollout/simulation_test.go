@@ -60,6 +60,7 @@ func (s *simulation) storm() {
 			s.land()
 		}
 	}
+	s.afterList = s.mayPause
 	for range 20 + s.IntN(300) {
 		if s.IntN(calmness) == 0 {
 			s.tell("%s", testutil.Pick(s.Rand, mishaps...)(s))
@@ -68,9 +69,18 @@ func (s *simulation) storm() {
 		s.betweenRequests()
 		s.tick(time.Second, 0.4, cacheSpeed)
 	}
-	s.nextFault = func() fault { return none }
+	s.nextFault, s.afterList = func() fault { return none }, func() {}
 	for len(s.inFlight) > 0 {
 		s.land()
+	}
+}
+
+// mayPause stops the leader for longer than its Lease. The pod that would have taken another's place dies meanwhile.
+func (s *simulation) mayPause() {
+	if s.IntN(30) == 0 && len(s.pods) > 0 {
+		s.tell("the leader is paused")
+		s.want.Now, s.due = s.want.Now.Add(20*time.Second), true
+		finish(&s.pods[len(s.pods)-1])
 	}
 }
 

@@ -58,6 +58,9 @@ type world struct {
 	// betweenRequests lets things happen in the middle of a step.
 	betweenRequests func()
 
+	// afterList may pause the leader.
+	afterList func()
+
 	inFlight []lateCreate
 	// strays are outside the limit on live pods: they landed after a restart, or after their
 	// name had been used and freed again. No client can prevent that; they are surplus like any other.
@@ -76,7 +79,7 @@ type lateCreate struct {
 func newWorld(t *testing.T) *world {
 	return &world{
 		t: t, fates: map[string]fate{}, quota: noQuota, squatted: map[int]bool{}, strays: map[types.UID]bool{},
-		nextFault: func() fault { return none }, betweenRequests: func() {},
+		nextFault: func() fault { return none }, betweenRequests: func() {}, afterList: func() {},
 		want: rollout.Input{Hash: "A", Replicas: 1, Deadline: 3 * time.Minute, Now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)},
 	}
 }
@@ -93,6 +96,7 @@ func (w *world) reconcile(driver *rollout.Driver, in rollout.Input) (rollout.Pla
 	}
 	in.Pods = slices.Clone(w.pods)
 	plan = rollout.Next(in)
+	w.afterList()
 	err := driver.Apply(w.t.Context(), w, in, &plan)
 	if _, refused := errors.AsType[*rollout.RefusedError](err); refused && !plan.Create.Check {
 		in.Pods = slices.Clone(w.pods) // the controller waits until its cache shows the deletions
@@ -100,6 +104,8 @@ func (w *world) reconcile(driver *rollout.Driver, in rollout.Input) (rollout.Pla
 	}
 	return plan, err
 }
+
+func (w *world) Now() time.Time { return w.want.Now }
 
 func (w *world) Create(_ context.Context, creation rollout.Creation) (types.UID, error) {
 	fault := w.request(fmt.Sprintf("create %s%d check=%t", creation.Hash, creation.Number, creation.Check))

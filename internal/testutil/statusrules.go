@@ -23,7 +23,9 @@ var (
 		v1alpha1.ReasonRollingOut, v1alpha1.ReasonWaitingForTurn, v1alpha1.ReasonHandingBack,
 		v1alpha1.ReasonRetrying, v1alpha1.ReasonDeleting,
 	}
-	stallReasons = []v1alpha1.Reason{
+	// passingReasons are stalls once stallAfter has passed.
+	passingReasons = []v1alpha1.Reason{v1alpha1.ReasonUnschedulable, v1alpha1.ReasonNoRoom, v1alpha1.ReasonImagePullBackOff}
+	stallReasons   = []v1alpha1.Reason{
 		v1alpha1.ReasonInvalidSpec, v1alpha1.ReasonInvalidPolicy, v1alpha1.ReasonPriorityClassNotAllowed,
 		v1alpha1.ReasonPriorityClassNotFound, v1alpha1.ReasonConfigMapUnavailable, v1alpha1.ReasonPodRefused,
 		v1alpha1.ReasonObjectRefused, v1alpha1.ReasonNoRoom, v1alpha1.ReasonUnschedulable, v1alpha1.ReasonImagePullBackOff,
@@ -45,7 +47,7 @@ var (
 		},
 		v1alpha1.ConditionStalled: {
 			metav1.ConditionTrue:  stallReasons,
-			metav1.ConditionFalse: slices.Concat(readyReasons, waitingReasons),
+			metav1.ConditionFalse: slices.Concat(readyReasons, waitingReasons, passingReasons),
 		},
 		v1alpha1.ConditionPollFailed: {metav1.ConditionTrue: {v1alpha1.ReasonCheckPodFailed}},
 	}

@@ -80,13 +80,15 @@ func TestEditsThatChangeNoPodKeepTheHash(t *testing.T) {
 }
 
 func TestEverySettingChangesTheHashOrIsListed(t *testing.T) {
-	notInThePod := []string{"replicas", "strategy", "progressDeadline", "protectFromDrain", "inPlace", "contentPolicy", "minReady"}
+	notInThePod := []string{
+		"replicas", "strategy", "progressDeadline", "protectFromDrain", "inPlace", "contentPolicy", "minReady", "stallAfter",
+	}
 	examples := map[string]string{
 		"nodeSelector": "{}", "tolerations": "[{operator: Exists}]", "affinity": "{nodeAffinity: {}}", "priorityClassName": "gold",
 		"securityContextConfig": "restricted", "memoryTarget": "1Gi", "replicas": "2", "strategy": "Recreate", "progressDeadline": "1m",
 		"priorityTier": "low", "resources": "{limits: {cpu: 1}}", "startupTimeout": "1m", "imagePullPolicy": "Never",
 		"topologySpreadConstraints": "[{topologyKey: zone}]", "protectFromDrain": "true", "podLabels": "{a: b}", "inPlace": "true",
-		"contentPolicy": "Verified", "minReady": "1m",
+		"contentPolicy": "Verified", "minReady": "1m", "stallAfter": "1m",
 	}
 	hashWith := func(defaults string) string {
 		return hashOf(podOf(t, testutil.Source(t, ""), testutil.Policy(t, "infra", "priorityTiers: {}, defaults: {"+defaults+"}")))

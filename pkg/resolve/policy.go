@@ -40,6 +40,9 @@ func selects(selector *metav1.LabelSelector, set map[string]string) bool {
 // ValidatePolicy finds what the CRD's schema cannot. defaultPriority is the cluster's.
 func ValidatePolicy(policy *v1alpha1.CatalogPodPolicy, defaultPriority int32) field.ErrorList {
 	spec := field.NewPath("spec")
+	if policy.Undecoded != "" {
+		return field.ErrorList{field.Invalid(spec, field.OmitValueType{}, policy.Undecoded)}
+	}
 	errs := slices.Concat(
 		validSelector(spec.Child("namespaceSelector"), policy.Spec.NamespaceSelector),
 		validSelector(spec.Child("selector"), policy.Spec.Selector),

@@ -90,6 +90,7 @@ func (m *merged) settings() *Settings {
 		Declared:         m.Settings,
 		Origins:          map[string]Origin{},
 	}
+	s.StallAfter, _ = m.StallAfter.Parse()
 	s.MinReady, _ = m.MinReady.Parse()
 	for name, layer := range m.from {
 		s.Origins[name] = layer.origin

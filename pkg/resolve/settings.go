@@ -20,6 +20,7 @@ type Settings struct {
 	ProgressDeadline time.Duration
 	ProtectFromDrain bool
 	ContentPolicy    v1alpha1.ContentPolicy
+	StallAfter       time.Duration
 	MinReady         time.Duration
 
 	// Declared holds the winning values as they were written, with a tier replaced by its class.

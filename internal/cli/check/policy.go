@@ -14,7 +14,8 @@ func (c *checker) checkPolicy() {
 	defer c.checkRules(policySchema())
 	c.checkShape(c.object.Value, policySchema(), nil, policyHomes())
 	var policy v1alpha1.CatalogPodPolicy
-	if !c.decode(&policy) {
+	type strict v1alpha1.CatalogPodPolicy // without the method that passes over errors
+	if !c.decode((*strict)(&policy)) {
 		return
 	}
 	c.checkMetadata(policy.ObjectMeta, false)

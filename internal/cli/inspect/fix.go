@@ -13,7 +13,7 @@ func Fix(reason v1alpha1.Reason) string {
 		v1alpha1.ReasonConfigMapUnavailable:    "Create the ConfigMap, and let the controller serve ConfigMap sources.",
 		v1alpha1.ReasonPodRefused:              "Change what admission objects to. `catalogpod plan -f FILE` tries an edit first.",
 		v1alpha1.ReasonObjectRefused:           "Lift the quota or admission rule that refuses the object, or free its name.",
-		v1alpha1.ReasonNoRoom: "Make room for one more pod, or set `strategy: Recreate`" + inConfig +
+		v1alpha1.ReasonNoRoom: "Make room for one more pod or, if the cause offers it, set `strategy: Recreate`" + inConfig +
 			" and accept a gap.",
 		v1alpha1.ReasonUnschedulable: "Change nodeSelector, tolerations, affinity or resources, or add a node. " +
 			"`catalogpod plan -f FILE` counts the nodes that match.",
@@ -22,7 +22,7 @@ func Fix(reason v1alpha1.Reason) string {
 		v1alpha1.ReasonOOMKilled: "Raise the memory limit under `resources`" + inConfig +
 			", or set a memoryTarget below it.",
 		v1alpha1.ReasonContainerError: "Read `kubectl describe pod POD`, and correct the image or securityContextConfig.",
-		v1alpha1.ReasonPodFailed:      "Read `kubectl describe pod POD`: the node may lack the resources for it.",
+		v1alpha1.ReasonPodFailed:      "Read `kubectl describe pod POD`: the node may lack the resources for it, or a taint may evict it.",
 		v1alpha1.ReasonProgressDeadlineExceeded: "Read `kubectl logs POD`. " +
 			"If the catalog only needs longer, raise `startupTimeout`" + inConfig + ".",
 		v1alpha1.ReasonContentRejected: "Push a corrected catalog, move the Subscriptions, or let it serve with `catalogpod accept`.",

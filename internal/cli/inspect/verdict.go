@@ -64,6 +64,7 @@ func (s *Source) reported() Verdict {
 		return pending
 	}
 	report := catalog.Report{Reason: v1alpha1.Reason(ready.Reason)}
+	report.Patient = meta.IsStatusConditionFalse(s.Stored.Conditions, v1alpha1.ConditionStalled)
 	verdict := Verdict{State: StateProgressing, Reason: report.Reason, Message: ready.Message}
 	if report.Ready() {
 		verdict.State = StateReady
@@ -165,6 +166,9 @@ func (s *Source) bornOut(verdict Verdict, snapshot catalog.Snapshot) bool {
 		snapshot.Driver.Refusals = map[string]rollout.Refusal{wanted.Hash: {
 			Problem: rollout.Problem{Reason: verdict.Reason}, RetryAt: s.Now.Add(time.Hour), Admission: desired.Input.Admission,
 		}}
+		snapshot.DryRun = &catalog.DryRun{
+			Hash: wanted.Hash, Admission: desired.Input.Admission, At: s.Now, Refusal: &rollout.Problem{Reason: verdict.Reason},
+		}
 		desired = catalog.Desire(&snapshot)
 	}
 

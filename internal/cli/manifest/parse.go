@@ -16,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
+
+	"github.com/catalogpod/catalogpod/internal/decode"
 )
 
 // MaxAliasBytes is the most that aliases may add to a file.
@@ -129,7 +131,7 @@ func (f *File) parse(p part, aliasBudget *int) error {
 
 	var err error
 	if !p.isJSON {
-		if data, err = yaml.YAMLToJSON(data); err != nil {
+		if data, err = decode.YAMLToJSON(data, yaml.YAMLToJSON); err != nil {
 			return err
 		}
 	}

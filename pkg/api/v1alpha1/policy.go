@@ -1,6 +1,13 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"encoding/json"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/catalogpod/catalogpod/internal/decode"
+)
 
 // CatalogPodPolicy says, for many CatalogSources at once, where their pods run and how much they matter.
 // +kubebuilder:object:root=true
@@ -21,6 +28,31 @@ type CatalogPodPolicy struct {
 	Spec PolicySpec `json:"spec"`
 	// +optional
 	Status PolicyStatus `json:"status,omitzero"`
+
+	// Undecoded says what of the spec could not be decoded, or is empty. Such a policy is invalid.
+	Undecoded string `json:"-"`
+}
+
+// UnmarshalJSON decodes as much of the spec and the status as it can. An error would stop an informer for every policy.
+func (p *CatalogPodPolicy) UnmarshalJSON(data []byte) error {
+	var parts struct {
+		metav1.TypeMeta `json:",inline"`
+
+		Metadata metav1.ObjectMeta `json:"metadata"`
+		Spec     json.RawMessage   `json:"spec"`
+		Status   json.RawMessage   `json:"status"`
+	}
+	if errs := decode.JSON(data, &parts, nil); len(errs) > 0 {
+		return errs[0]
+	}
+	*p = CatalogPodPolicy{TypeMeta: parts.TypeMeta, ObjectMeta: parts.Metadata}
+	if errs := decode.JSON(parts.Spec, &p.Spec, field.NewPath("spec")); len(errs) > 0 {
+		p.Undecoded = errs[0].Field + " " + errs[0].Detail
+	}
+	if len(decode.JSON(parts.Status, &p.Status, nil)) > 0 {
+		p.Status = PolicyStatus{} // the controller writes it again
+	}
+	return nil
 }
 
 // PolicySpec selects sources and gives them defaults and limits.

@@ -1,0 +1,41 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/catalogpod/catalogpod/internal/catalog"
+)
+
+// DryRun answers a query in the snapshot. A refusal is an answer, and no error.
+func DryRun(ctx context.Context, api client.Client, s *catalog.Snapshot, query *catalog.DryRunQuery) error {
+	admitted := query.Pod.DeepCopy()
+	refusal := api.Create(ctx, admitted, client.DryRunAll)
+	if refusal != nil && !catalog.IsRefusal(refusal) {
+		return fmt.Errorf("creating a pod in a dry run: %w", refusal)
+	}
+	answer, toSee := query.Answer(admitted, refusal, s.Now)
+	for _, name := range toSee {
+		var nodes corev1.NodeList // the cache has neither a node's labels nor others' pods
+		var neighbours corev1.PodList
+		err := errors.Join(api.List(ctx, &nodes, client.MatchingFields{metav1.ObjectNameField: name}),
+			api.List(ctx, &neighbours, client.MatchingFields{"spec.nodeName": name}))
+		if apierrors.IsForbidden(err) { // confined to some namespaces, we see only the pods of this one
+			err = api.List(ctx, &neighbours, client.MatchingFields{"spec.nodeName": name}, client.InNamespace(s.Source.Namespace))
+		}
+		if err != nil {
+			return fmt.Errorf("looking at node %s: %w", name, err)
+		}
+		if len(nodes.Items) == 1 {
+			answer.See(s.Source, admitted, &nodes.Items[0], neighbours.Items)
+		}
+	}
+	s.DryRun = answer
+	return nil
+}
