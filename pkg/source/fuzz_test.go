@@ -3,9 +3,11 @@ package source_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/catalogpod/catalogpod/internal/catalog"
@@ -34,14 +36,57 @@ var (
 		"resources: {requests: {cpu: 0.5}, limits: {memory: 2Gi}}\nstartupTimeout: 90s\nimagePullPolicy: Never",
 		"topologySpreadConstraints:\n- {maxSkew: 1, topologyKey: zone, labelSelector: {}}",
 		"priorityTier: &a low\n---\n",
+		"topologySpreadConstraints: [{labelSelector: {matchLabels: {1: a, '1': b, yes: c, 'true': d}}}]",
+		"{contentPolicy: Verified, minReady: 0, stallAfter: 2m, ~: 1, 18446744073709551615: 2}",
 	}
 )
 
 func FuzzSource(f *testing.F) {
-	for i := range specs {
-		f.Add(specs[i], configs[i])
+	for _, spec := range specs {
+		f.Add(spec, "{to: 'a@sha256:"+strings.Repeat("1", 64)+"', from: b}")
+		f.Add(spec, "")
 	}
-	f.Fuzz(func(t *testing.T, spec, config string) { checkSource(t, spec, config) })
+	f.Fuzz(func(t *testing.T, spec, undo string) {
+		checkSource(t, spec, "")
+		expectSteady(t, spec, v1alpha1.AnnotationUndo, undo)
+	})
+}
+
+func FuzzConfig(f *testing.F) {
+	for _, config := range configs {
+		f.Add(config)
+	}
+	f.Fuzz(func(t *testing.T, config string) {
+		checkSource(t, specs[0], config)
+		expectSteady(t, specs[0], v1alpha1.AnnotationConfig, config)
+	})
+}
+
+func expectSteady(t *testing.T, spec, annotation, value string) {
+	object := &source.Object{Spec: json.RawMessage(spec)}
+	object.Name, object.Annotations = "cat", map[string]string{annotation: value}
+	testutil.ExpectSteady(t, len(spec+value), func() string {
+		src, errs := source.Decode(object)
+		if len(errs) > 0 || src.Kind == source.KindAddress {
+			return fmt.Sprint(errs)
+		}
+		settings, err := resolve.Resolve(src, resolve.Cluster{})
+		if err != nil {
+			return err.Error()
+		}
+		return render.Pod(src, &settings.Pod, "cat", render.DefaultOptions()).Labels[v1alpha1.LabelHash]
+	})
+}
+
+func TestKeysThatAreTheSameAsTextAreRefused(t *testing.T) {
+	for _, keys := range []string{"1: a, '1': b", "yes: a, 'true': b", "1.0: a, 0x1: b", "~: a"} {
+		config := "topologySpreadConstraints: [{labelSelector: {matchLabels: {" + keys + "}}}]"
+		_, errs := source.Decode(testutil.Object(t, "", v1alpha1.AnnotationConfig, config))
+		if len(errs) != 1 || !strings.Contains(errs[0].Detail, "put quotes around") {
+			t.Errorf("%s: got %v", keys, errs)
+		}
+	}
+	testutil.Source(t, "", v1alpha1.AnnotationConfig, "topologySpreadConstraints: [{labelSelector: {matchLabels: {1: a, 2: b}}}]")
 }
 
 func TestMutatedSources(t *testing.T) {
