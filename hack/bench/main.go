@@ -26,10 +26,11 @@ type options struct {
 type scenario func(context.Context, *options, *report) error
 
 var scenarios = map[string]scenario{
-	"speed":  measureSpeed,
-	"fleet":  measureFleet,
-	"growth": measureGrowth,
-	"check":  measureCheck,
+	"speed":      measureSpeed,
+	"fleet":      measureFleet,
+	"growth":     measureGrowth,
+	"check":      measureCheck,
+	"neighbours": measureNeighbours,
 }
 
 func main() {
@@ -66,7 +67,7 @@ func bench(ctx context.Context) error {
 
 func parseFlags(flags *flag.FlagSet, args []string) (*options, []string, error) {
 	o := &options{}
-	names := flags.String("scenarios", "speed,fleet,growth,check", "which scenarios to run")
+	names := flags.String("scenarios", "speed,fleet,growth,check,neighbours", "which scenarios to run")
 	flags.StringVar(&o.catalogpod, "catalogpod", "bin/catalogpod", "path of catalogpod")
 	flags.StringVar(&o.olm, "olm", "", "path of OLM's catalog operator; without it OLM is not measured")
 	flags.StringVar(&o.opm, "opm", "opm", "check: path of opm")

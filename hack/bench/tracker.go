@@ -26,10 +26,10 @@ type sourcePods struct {
 	// live leaves out terminating pods.
 	live map[types.UID]livePod
 	// firstSeen is when each image first had a pod.
-	firstSeen map[string]time.Time
-	changed   time.Time
-	serving   bool
-	wentDown  bool
+	firstSeen        map[string]time.Time
+	created, changed time.Time
+	serving          bool
+	wentDown         bool
 }
 
 type livePod struct {
@@ -74,6 +74,9 @@ func (t *tracker) see(pod *corev1.Pod, gone bool, now time.Time) {
 	after := livePod{image: pod.Spec.Containers[0].Image, ready: catalog.IsReady(pod)}
 	if s.firstSeen[after.image].IsZero() {
 		s.firstSeen[after.image] = now
+	}
+	if !wasLive && !gone && pod.DeletionTimestamp == nil {
+		s.created = now
 	}
 	switch isLive := !gone && pod.DeletionTimestamp == nil; {
 	case isLive && after != before:
@@ -121,6 +124,13 @@ func (t *tracker) firstSeen(key client.ObjectKey, image string) time.Time {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.source(key).firstSeen[image]
+}
+
+// lastCreated is when the source's newest pod was first seen.
+func (t *tracker) lastCreated(key client.ObjectKey) time.Time {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.source(key).created
 }
 
 // wentDown counts the sources that have ever lost their last Ready pod.
