@@ -223,7 +223,7 @@ plugins:
 		source.AllowGaps()
 		ns.LoseNode(first)
 		Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonUnschedulable))
-		onePending := ConsistOf(HaveField("Spec.NodeName", ""))
+		onePending := ConsistOf(HaveField("Spec.NodeName", ""), HaveField("UID", pod.UID)) // the node may come back
 		Eventually(source.Pods).Should(onePending)
 		source.AwaitReconcile()
 		Expect(source.Pods()).To(onePending)

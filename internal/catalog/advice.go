@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/catalogpod/catalogpod/internal/rollout"
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
@@ -9,6 +10,9 @@ import (
 
 const recreateAdvice = ". If there is no room for a pod beside the old one, set `strategy: Recreate` in the " +
 	v1alpha1.AnnotationConfig + " annotation, at the cost of a gap"
+
+// AdvisesRecreate is true of a message that was written before the source had that strategy.
+func AdvisesRecreate(message string) bool { return strings.Contains(message, recreateAdvice) }
 
 const adoptAdvice = ". If there is no room for a pod beside OLM's, adopt the source with `catalogpod adopt`: then OLM runs none"
 
@@ -42,7 +46,7 @@ func (d *Desired) fitsInstead(problem *rollout.Problem) bool {
 	if dryRun == nil || !dryRun.SawNodes {
 		d.askDryRun(true)
 	}
-	return dryRun != nil && dryRun.FitsInstead
+	return dryRun != nil && dryRun.FitsInstead && (dryRun.Refusal == nil || dryRun.Refusal.Crowded)
 }
 
 // blameAntiAffinity tells a rule that the source's own pods meet, which Recreate would get round, from any other.

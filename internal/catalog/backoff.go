@@ -56,9 +56,12 @@ func disrupted(pod *corev1.Pod) bool {
 	return condition(pod, corev1.DisruptionTarget).Status == corev1.ConditionTrue
 }
 
-// noteEarlyEnd looks at what has become of the young pods. Of several that have ended, the latest in the run counts.
-func (d *Desired) noteEarlyEnd() {
-	d.earlyEnd = cmp.Or(d.s.earlyEnd, d.Content.EarlyEnd)
+// noteEarlyEnds looks at what has become of the young pods. It keeps the latest end of the wanted pod, and of the last known good.
+func (d *Desired) noteEarlyEnds() {
+	latest := map[string]EarlyEnd{}
+	for _, end := range slices.Concat(d.Content.EarlyEnds, d.s.earlyEnds) {
+		latest[end.Hash] = end
+	}
 	for _, young := range d.s.young {
 		end, pod := young.EarlyEnd, d.s.Pod(young.Name)
 		switch {
@@ -73,35 +76,41 @@ func (d *Desired) noteEarlyEnd() {
 			continue
 		}
 		if young.ready && d.s.Now.Sub(end.Created.Time) > settledAfter {
-			d.earlyEnd = nil
-		} else if last := d.earlyEnd; last == nil || last.Hash != end.Hash || last.Number <= end.Number {
-			d.earlyEnd = &end
+			delete(latest, end.Hash)
+		} else if latest[end.Hash].Number <= end.Number {
+			latest[end.Hash] = end
 		}
 	}
-	if d.earlyEnd != nil && (d.earlyEnd.Created.After(d.s.Now.Add(time.Minute)) || d.earlyEnd.Number > 1<<30) {
-		d.earlyEnd = nil // from a wrong clock, or from a tenant
-	}
-	if d.Content.EarlyEnd = nil; d.earlyEnd != nil && d.earlyEnd.Failures > 0 { // the first of a run is not worth a write
-		d.Content.EarlyEnd = d.earlyEnd
+
+	d.earlyEnds, d.Content.EarlyEnds = nil, nil
+	for _, t := range d.templates() {
+		end, ended := latest[t.Hash]
+		delete(latest, t.Hash)
+		if !ended || end.Created.After(d.s.Now.Add(time.Minute)) || end.Number > 1<<30 { // from a wrong clock, or from a tenant
+			continue
+		}
+		if d.earlyEnds = append(d.earlyEnds, end); end.Failures > 0 { // the first of a run is not worth a write
+			d.Content.EarlyEnds = append(d.Content.EarlyEnds, end)
+		}
 	}
 }
 
-// withEarlyEnd returns the planner's pods.
-func (d *Desired) withEarlyEnd() []rollout.Pod {
-	end := d.earlyEnd
-	if end == nil {
-		return d.pods
+// withEarlyEnds returns the planner's pods.
+func (d *Desired) withEarlyEnds() []rollout.Pod {
+	pods := slices.Clip(d.pods)
+	for _, end := range d.earlyEnds {
+		message := "was deleted by someone else"
+		if end.Eviction != "" {
+			message = "was evicted (" + text.Line(end.Eviction, maxQuote) + ")"
+		}
+		pods = append(pods, rollout.Pod{
+			Hash: end.Hash, Stamp: rollout.Stamp{Number: end.Number, Failures: end.Failures}, Created: end.Created.Time,
+			Finished: true, Gone: true, Leeway: healthyLeeway * count(end.Healthy),
+			Problem: &rollout.Problem{
+				Reason:  v1alpha1.ReasonPodFailed,
+				Message: "new pods keep ending early, so each waits longer: pod " + text.Line(end.Name, 128) + " " + message,
+			},
+		})
 	}
-	message := "was deleted by someone else"
-	if end.Eviction != "" {
-		message = "was evicted (" + text.Line(end.Eviction, maxQuote) + ")"
-	}
-	return append(slices.Clone(d.pods), rollout.Pod{
-		Hash: end.Hash, Stamp: rollout.Stamp{Number: end.Number, Failures: end.Failures}, Created: end.Created.Time,
-		Finished: true, Gone: true, Leeway: healthyLeeway * count(end.Healthy),
-		Problem: &rollout.Problem{
-			Reason:  v1alpha1.ReasonPodFailed,
-			Message: "new pods keep ending early, so each waits longer: pod " + text.Line(end.Name, 128) + " " + message,
-		},
-	})
+	return pods
 }

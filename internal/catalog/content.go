@@ -72,8 +72,8 @@ type ContentState struct {
 
 	LostNode *LostNode `json:"lostNode,omitempty"`
 	// Flags are those that the last known good settings ran with.
-	Flags    *render.Options `json:"flags,omitempty"`
-	EarlyEnd *EarlyEnd       `json:"earlyEnd,omitempty"`
+	Flags     *render.Options `json:"flags,omitempty"`
+	EarlyEnds []EarlyEnd      `json:"earlyEnds,omitempty"`
 }
 
 // ContentWarning is shown for as long as its digest serves.

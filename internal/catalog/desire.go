@@ -74,7 +74,7 @@ type Desired struct {
 	// These are what of Memory still holds.
 	refusals                          map[string]ResourceRefusal
 	tierMissingSince, pdbAwaitedSince time.Time
-	earlyEnd                          *EarlyEnd
+	earlyEnds                         []EarlyEnd
 	// onSlot is true if the rollout is one that takes a slot.
 	onSlot bool
 }
@@ -128,7 +128,7 @@ func (d *Desired) Memory() Memory {
 		memory.Content = d.Content.String()
 	}
 	if !d.s.Incomplete {
-		memory.pdbAwaitedSince, memory.young, memory.earlyEnd = d.pdbAwaitedSince, d.youngPods(), d.earlyEnd
+		memory.pdbAwaitedSince, memory.young, memory.earlyEnds = d.pdbAwaitedSince, d.youngPods(), d.earlyEnds
 		if memory.slotSince = cmp.Or(memory.slotSince, d.s.Now); !d.s.HasSlot || !d.NeedsSlot {
 			memory.slotSince = time.Time{}
 		}

@@ -28,6 +28,8 @@ type DryRun struct {
 	// Refusal is nil for a pod that is admitted, with this Priority.
 	Refusal  *rollout.Problem
 	Priority int32
+	// quota is the refusal, if a quota is the cause.
+	quota string
 
 	// The rest is known if SawNodes is true. Endangered names the nodes on which the pod could get
 	// room only by preempting a serving pod. FitsInstead is true if it would fit on one, were the source's pods gone.
@@ -62,7 +64,7 @@ func (d *Desired) askDryRun(seeNodes bool) {
 
 // awaitAdmission keeps the old pods under Recreate, unless a dry run admits the new one or lacks only the room that they take.
 func (d *Desired) awaitAdmission() *rollout.Problem {
-	replaces := d.anyPod(func(pod *rollout.Pod) bool { return pod.Serving() && pod.Hash != d.Wanted.Hash })
+	replaces := d.anyPod(func(pod *rollout.Pod) bool { return pod.Live() && !pod.Check && pod.Hash != d.Wanted.Hash })
 	if !d.Wanted.recreates() || !replaces {
 		return nil
 	}
@@ -80,7 +82,9 @@ func (d *Desired) awaitAdmission() *rollout.Problem {
 func (q *DryRunQuery) Answer(admitted *corev1.Pod, refusal error, now time.Time) (answer *DryRun, nodes []string) {
 	answer = &DryRun{Hash: q.Pod.Labels[v1alpha1.LabelHash], Admission: q.admission, At: now, Priority: priorityOf(admitted)}
 	if refusal != nil {
-		answer.Refusal = new(PodRefusal(refusal, q.Pod.Spec.PriorityClassName))
+		if answer.Refusal = new(PodRefusal(refusal, q.Pod.Spec.PriorityClassName)); answer.Refusal.Crowded {
+			answer.quota = refusal.Error()
+		}
 	}
 	answer.SawNodes = q.seeNodes || slices.ContainsFunc(q.serving, answer.outranks)
 	for _, pod := range q.serving {
@@ -89,6 +93,14 @@ func (q *DryRunQuery) Answer(admitted *corev1.Pod, refusal error, now time.Time)
 		}
 	}
 	return answer, slices.Compact(slices.Sorted(slices.Values(nodes)))
+}
+
+// OverQuota says whether SeeOwnPods is needed.
+func (r *DryRun) OverQuota() bool { return r.quota != "" }
+
+// SeeOwnPods takes the whole of the pods that Recreate would stop, and so finds whether that would free enough of the quota.
+func (r *DryRun) SeeOwnPods(pods []corev1.Pod) {
+	r.Refusal.Crowded = fitsQuotaWithout(r.quota, pods)
 }
 
 func (r *DryRun) outranks(pod *corev1.Pod) bool {

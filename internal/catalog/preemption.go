@@ -50,6 +50,9 @@ func (d *Desired) guardAgainstPreemption() (needsPDB bool) {
 		return needsPDB
 	}
 	dryRun := d.dryRun()
+	if dryRun != nil && dryRun.Refusal != nil && dryRun.At.Before(d.s.Now) { // by now it may be admitted
+		d.askDryRun(dryRun.SawNodes)
+	}
 	if dryRun == nil || d.DryRun != nil {
 		d.Plan.Create, d.Plan.Collect = nil, nil
 		return needsPDB

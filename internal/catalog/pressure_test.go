@@ -90,10 +90,14 @@ func TestOurOwnSurgeNeverPreemptsAServingPod(t *testing.T) {
 }
 
 func TestEvictionStormsBackOff(t *testing.T) {
-	testutil.Run(t, 20, func(r *rand.Rand) {
+	testutil.Run(t, 60, func(r *rand.Rand) {
 		replicas := 1 + r.IntN(3)
 		w := serving(t, ModeAll, "", v1alpha1.AnnotationConfig, fmt.Sprint("replicas: ", replicas))
 		way, before, stalled := r.IntN(4), w.uids, false
+		hashes := 1 + r.IntN(2)
+		if hashes == 2 { // then the wanted pod and the last known good may take turns
+			w.edit("image: b", v1alpha1.AnnotationConfig, fmt.Sprint("replicas: ", replicas))
+		}
 		for second := range 300 {
 			if w.advance(time.Second); second > 30 && r.IntN(20) == 0 {
 				w.Memory = Memory{}
@@ -116,7 +120,7 @@ func TestEvictionStormsBackOff(t *testing.T) {
 			w.reconcile()
 			stalled = stalled || strings.HasPrefix(w.report(nil), "PodFailed")
 		}
-		if made := w.uids - before; made > 15*replicas || !stalled {
+		if made := w.uids - before; made > 15*replicas*hashes || !stalled {
 			t.Fatalf("way %d with %d replicas: %d pods in 5 minutes, and stalled is %t", way, replicas, made, stalled)
 		}
 	})
@@ -154,7 +158,8 @@ func TestUnderRecreateTheOldPodGoesOnlyIfTheNewIsAdmitted(t *testing.T) {
 	const quota = "exceeded quota: q, requested: cpu=1,pods=1, used: cpu=1,pods=1, limited: "
 	for refusal, want := range map[string]string{
 		"no PriorityClass with name gold was found": "PriorityClassNotFound serving=true",
-		quota + "cpu=1,pods=1":                      "RollingOut serving=false",
+		quota + "cpu=1,pods=1":                      "NoRoom serving=true", // others use the CPU
+		quota + "cpu=2,pods=1":                      "RollingOut serving=false",
 		quota + "cpu=500m,pods=1":                   "NoRoom serving=true",
 		quota + "cpu=2,pods=0":                      "NoRoom serving=true",
 	} {
@@ -164,6 +169,24 @@ func TestUnderRecreateTheOldPodGoesOnlyIfTheNewIsAdmitted(t *testing.T) {
 		if w.reconcile(); w.report(nil) != want {
 			t.Errorf("%s: got %s", refusal, w.report(nil))
 		}
+		if strings.HasSuffix(want, "serving=true") {
+			w.Pods[0].Status.Conditions = nil
+			if w.reconcile(); len(running(w.Pods)) != 1 {
+				t.Errorf("%s: the old pod went when it was not Ready for a moment", refusal)
+			}
+		}
+	}
+}
+
+func TestARefusalThatHasPassedLetsNoUnguardedPodThrough(t *testing.T) {
+	w := serving(t, ModeAll, "")
+	w.Classes, w.refusal = PriorityClasses{{ObjectMeta: metav1.ObjectMeta{Name: "gold"}, Value: 100}}, errors.New("failed quota")
+	w.edit("grpcPodConfig: {priorityClassName: gold}")
+	w.reconcile()
+	w.refusal = nil
+	w.advance(3 * time.Second)
+	if w.reconcile(); w.Owned(PodDisruptionBudget(w.Source, nil)) == nil {
+		t.Errorf("there are %d pods, and no budget", len(w.Pods))
 	}
 }
 

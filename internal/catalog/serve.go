@@ -109,7 +109,7 @@ func (d *Desired) preparePods(settings *resolve.Settings) {
 			d.wakeIn(3 * RecheckDelay) // someone else's ServiceAccount is not watched
 		}
 	}
-	d.noteEarlyEnd()
+	d.noteEarlyEnds()
 	d.decideContent()
 	for i, pod := range d.s.Pods {
 		if labels := d.PodLabels(pod, d.pods[i].Check); !terminating(pod) && !maps.Equal(labels, pod.Labels) {
@@ -158,7 +158,7 @@ func (d *Desired) input(settings *Template) rollout.Input {
 	// With no settings at all, whatever serves is kept.
 	in := rollout.Input{
 		Replicas: v1alpha1.MaxReplicas, Deadline: 24 * time.Hour,
-		Refusals: d.s.Driver.Refusals, Admission: d.admission(), Pods: d.withEarlyEnd(), Now: d.s.Now,
+		Refusals: d.s.Driver.Refusals, Admission: d.admission(), Pods: d.withEarlyEnds(), Now: d.s.Now,
 	}
 	if settings != nil {
 		in.Replicas, in.Deadline, in.Recreate = settings.Replicas, settings.ProgressDeadline, settings.recreates()

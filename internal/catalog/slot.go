@@ -42,13 +42,16 @@ func (d *Desired) awaitSlot() *rollout.Problem {
 	limit := fmt.Sprintf("at most %d sources roll out such changes at once", d.s.Config.MaxFleetRollouts)
 	if wanted.recreates() {
 		limit = "under Recreate such changes roll out one source at a time, and stop while one that they took down is stalled"
+	} else if d.mayOutrank() {
+		limit = "such changes roll out one source at a time if they may raise the priority"
 	}
 	return &rollout.Problem{Reason: v1alpha1.ReasonWaitingForTurn, Message: "the change is not this source's own, and " + limit}
 }
 
 // keepSlot keeps the slot until the rollout ends or stalls, and for slotTimeout at most. A casualty keeps it through its stall.
 func (d *Desired) keepSlot() {
-	d.Casualty = d.onSlot && d.paused == nil && d.Wanted.recreates() && d.Plan.Problem != nil && !d.Plan.Serving
+	d.Casualty = d.onSlot && d.paused == nil && d.Wanted.recreates() && d.Plan.Problem != nil && !d.Plan.Serving &&
+		(d.lastKnownGood == nil || d.lastKnownGood.Hash != d.Wanted.Hash) // or the rollout is long over
 	if !d.onSlot || !d.s.HasSlot || d.Plan.Settled() || d.Plan.Problem != nil && !d.Casualty {
 		return
 	}
@@ -61,8 +64,10 @@ func (d *Desired) keepSlot() {
 	d.NeedsSlot = d.before(since.Add(slotTimeout))
 }
 
-// Recreates says whether the source's rollout has a gap.
-func (d *Desired) Recreates() bool { return d.Wanted != nil && d.Wanted.recreates() }
+// RollsOutAlone is true of a rollout with a gap, and of one that may preempt: two of those would count on the same victim.
+func (d *Desired) RollsOutAlone() bool {
+	return d.Wanted != nil && (d.Wanted.recreates() || d.mayOutrank())
+}
 
 // TookSlot says whether a source's pods are in a rollout for which an earlier process gave out a slot.
 func TookSlot(pods []*corev1.Pod) bool {

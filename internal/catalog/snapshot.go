@@ -70,9 +70,9 @@ type Memory struct {
 	DryRun *DryRun
 	// pdbAwaitedSince is when a pod began to wait for the PodDisruptionBudget, and slotSince when the source got its slot.
 	pdbAwaitedSince, slotSince time.Time
-	// young pods may yet end early, and earlyEnd is the last that did.
-	young    []youngPod
-	earlyEnd *EarlyEnd
+	// young pods may yet end early, and earlyEnds are the last that did.
+	young     []youngPod
+	earlyEnds []EarlyEnd
 	// EditedAt is when the source was first seen at its generation, or zero.
 	EditedAt time.Time
 	editedTo int64

@@ -85,6 +85,13 @@ func (w *world) admit(pod *corev1.Pod) {
 func (w *world) dryRun(query *DryRunQuery) {
 	w.admit(query.Pod)
 	answer, nodes := query.Answer(query.Pod, w.refusal, w.Now)
+	if answer.OverQuota() {
+		var own []corev1.Pod
+		for _, pod := range w.Pods {
+			own = append(own, *pod)
+		}
+		answer.SeeOwnPods(own)
+	}
 	for _, name := range nodes {
 		neighbours := slices.Clone(w.neighbours)
 		for _, pod := range slices.Concat(w.Pods, w.OLMPods) {

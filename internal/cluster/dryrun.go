@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,13 +16,22 @@ import (
 )
 
 // DryRun answers a query in the snapshot. A refusal is an answer, and no error.
-func DryRun(ctx context.Context, api client.Client, s *catalog.Snapshot, query *catalog.DryRunQuery) error {
+// It moves the snapshot's time on, since a webhook may take long.
+func DryRun(ctx context.Context, api client.Client, now func() time.Time, s *catalog.Snapshot, query *catalog.DryRunQuery) error {
 	admitted := query.Pod.DeepCopy()
 	refusal := api.Create(ctx, admitted, client.DryRunAll)
 	if refusal != nil && !catalog.IsRefusal(refusal) {
 		return fmt.Errorf("creating a pod in a dry run: %w", refusal)
 	}
+	s.Now = now()
 	answer, toSee := query.Answer(admitted, refusal, s.Now)
+	if answer.OverQuota() {
+		pods, err := wholePods(ctx, api, s)
+		if err != nil {
+			return err
+		}
+		answer.SeeOwnPods(pods)
+	}
 	for _, name := range toSee {
 		var nodes corev1.NodeList // the cache has neither a node's labels nor others' pods
 		var neighbours corev1.PodList
@@ -38,4 +49,21 @@ func DryRun(ctx context.Context, api client.Client, s *catalog.Snapshot, query *
 	}
 	s.DryRun = answer
 	return nil
+}
+
+// wholePods reads the source's pods that a rollout would stop, with the resources that the cache drops.
+func wholePods(ctx context.Context, api client.Reader, s *catalog.Snapshot) ([]corev1.Pod, error) {
+	var pods []corev1.Pod
+	for _, pod := range slices.Concat(s.Pods, s.OLMPods) {
+		if catalog.IsFinished(pod) || s.Idle(pod) {
+			continue
+		}
+		var list corev1.PodList
+		err := api.List(ctx, &list, client.InNamespace(pod.Namespace), client.MatchingFields{metav1.ObjectNameField: pod.Name})
+		if err != nil {
+			return nil, fmt.Errorf("reading pod %s: %w", pod.Name, err)
+		}
+		pods = append(pods, list.Items...)
+	}
+	return pods, nil
 }

@@ -60,7 +60,7 @@ func (r *sourceReconciler) Reconcile(ctx context.Context, request ctrl.Request) 
 	err := r.load(ctx, snapshot, state)
 	desired := r.desireWithSlot(snapshot)
 	if desired.DryRun != nil {
-		err = errors.Join(err, cluster.DryRun(ctx, r.api, snapshot, desired.DryRun))
+		err = errors.Join(err, cluster.DryRun(ctx, r.api, r.clock.Now, snapshot, desired.DryRun))
 		desired = r.desireWithSlot(snapshot)
 	}
 
@@ -94,7 +94,7 @@ func (r *sourceReconciler) Reconcile(ctx context.Context, request ctrl.Request) 
 	if needsSlot := remaining.NeedsSlot || snapshot.Incomplete; !needsSlot || failure.Lasts(now) {
 		r.slots.release(key, remaining.Casualty)
 	} else if !snapshot.Incomplete {
-		r.slots.keep(key, remaining.Recreates(), remaining.Casualty)
+		r.slots.keep(key, remaining.RollsOutAlone(), remaining.Casualty)
 	}
 	if remaining.DryRun != nil && err == nil { // the writes, or the live list, have called for one
 		w.wakeAt = now
@@ -119,7 +119,7 @@ func (r *sourceReconciler) load(ctx context.Context, snapshot *catalog.Snapshot,
 // desireWithSlot is catalog.Desire, with a rollout slot if the source needs one and one is free.
 func (r *sourceReconciler) desireWithSlot(snapshot *catalog.Snapshot) *catalog.Desired {
 	desired := catalog.Desire(snapshot)
-	if desired.NeedsSlot && !snapshot.HasSlot && r.slots.take(keyOf(snapshot), desired.Recreates()) {
+	if desired.NeedsSlot && !snapshot.HasSlot && r.slots.take(keyOf(snapshot), desired.RollsOutAlone()) {
 		snapshot.HasSlot = true
 		return catalog.Desire(snapshot)
 	}

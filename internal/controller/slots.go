@@ -22,7 +22,7 @@ type slots struct {
 	inherited func() []client.ObjectKey
 
 	mu sync.Mutex
-	// holders are true if their rollout has a gap, or may have.
+	// holders are true if they roll out alone, or may.
 	holders map[client.ObjectKey]bool
 	queue   []claim
 	// casualties are the sources that such a rollout has taken down.
@@ -30,8 +30,8 @@ type slots struct {
 }
 
 type claim struct {
-	source    client.ObjectKey
-	recreates bool
+	source client.ObjectKey
+	alone  bool
 }
 
 // lock needs a filled cache the first time.
@@ -52,12 +52,12 @@ func (s *slots) has(source client.ObjectKey) bool {
 }
 
 // take says whether the source has a slot now, and queues it if not.
-func (s *slots) take(source client.ObjectKey, recreates bool) bool {
+func (s *slots) take(source client.ObjectKey, alone bool) bool {
 	s.lock()
 	defer s.mu.Unlock()
-	asked, at := claim{source, recreates}, slices.IndexFunc(s.queue, func(c claim) bool { return c.source == source })
+	asked, at := claim{source, alone}, slices.IndexFunc(s.queue, func(c claim) bool { return c.source == source })
 	if _, has := s.holders[source]; has || s.mayStart(asked) {
-		s.holders[source], s.queue = recreates, slices.DeleteFunc(s.queue, func(c claim) bool { return c.source == source })
+		s.holders[source], s.queue = alone, slices.DeleteFunc(s.queue, func(c claim) bool { return c.source == source })
 		return true
 	}
 	if at < 0 {
@@ -68,10 +68,10 @@ func (s *slots) take(source client.ObjectKey, recreates bool) bool {
 	return false
 }
 
-// mayStart lets one rollout with a gap run at a time. A casualty stops those of its own namespace. Others stop
+// mayStart lets one of those that roll out alone run at a time. A casualty stops those of its own namespace. Others stop
 // while it has its slot, and for good once a second namespace has one: so no one tenant can hold them for ever.
 func (s *slots) mayStart(c claim) bool {
-	if len(s.holders) >= s.limit || !c.recreates {
+	if len(s.holders) >= s.limit || !c.alone {
 		return len(s.holders) < s.limit
 	}
 	harmed := sets.New[string]()
@@ -82,11 +82,11 @@ func (s *slots) mayStart(c claim) bool {
 }
 
 // keep notes how the rollout of a source that still needs a slot stands.
-func (s *slots) keep(source client.ObjectKey, recreates, casualty bool) {
+func (s *slots) keep(source client.ObjectKey, alone, casualty bool) {
 	s.lock()
 	defer s.mu.Unlock()
 	if _, has := s.holders[source]; has {
-		s.holders[source] = recreates
+		s.holders[source] = alone
 		s.settle(source, casualty)
 	}
 }
@@ -118,7 +118,7 @@ func (s *slots) settle(source client.ObjectKey, casualty bool) {
 		if next < 0 {
 			return
 		}
-		s.holders[s.queue[next].source] = s.queue[next].recreates
+		s.holders[s.queue[next].source] = s.queue[next].alone
 		s.wake(s.queue[next].source)
 		s.queue = slices.Delete(s.queue, next, next+1)
 	}

@@ -15,7 +15,7 @@ func (p *planner) fill() {
 	}
 	p.clearWayForRollout()
 	if noRoom(p.Problem) { // a quota or an anti-affinity counts a lost pod until it is deleted
-		p.lost = p.keep(p.lost, 0, WhyLost)
+		p.clearLongLost()
 	}
 
 	crowdedOut := p.lastKnownGoodCrowdedOut()
@@ -41,6 +41,18 @@ func (p *planner) fill() {
 	case p.needsLastKnownGood() && p.slow() && p.obstacle(p.LastKnownGood) == nil:
 		p.start(p.LastKnownGood) // an edit that hangs in silence stalls only at its deadline
 	}
+}
+
+// clearLongLost spares a pod whose node may be away only for a moment.
+func (p *planner) clearLongLost() {
+	const moment = 30 * time.Second
+	p.lost = slices.DeleteFunc(p.lost, func(pod Pod) bool {
+		long := !p.before(pod.UnreadySince.Add(moment))
+		if long {
+			p.delete(WhyLost, pod)
+		}
+		return long
+	})
 }
 
 // makeRoom has the worst current pod give way, if there is no other room and it is not Ready.

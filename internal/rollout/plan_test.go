@@ -86,7 +86,8 @@ func TestNext(t *testing.T) {
 
 		{"a lost pod is replaced", Input{}, "B1 lost", "create B"},
 		{"and stays while that is not Ready", Input{}, "B1 lost, B2 stuck", "ImagePullBackOff"},
-		{"unless it takes its room", Input{}, "B1 lost, B2 crowded", "delete B1; NoRoom"},
+		{"unless it takes its room", Input{}, "B1 lost age=30s, B2 crowded", "delete B1; NoRoom"},
+		{"for more than a moment", Input{}, "B1 lost, B2 crowded", "NoRoom; wake in 30s"},
 		{"and no longer", Input{}, "B1 lost, B2 ready", "delete B1; serving; done"},
 		{"a hampered pod is replaced", Input{}, "B1 stuck hampered", "delete B1; create B"},
 		{"a draining pod serves until it is replaced", Input{}, "B1 ready leaving", "create B; serving"},

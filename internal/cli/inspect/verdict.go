@@ -167,7 +167,8 @@ func (s *Source) bornOut(verdict Verdict, snapshot catalog.Snapshot) bool {
 			Problem: rollout.Problem{Reason: verdict.Reason}, RetryAt: s.Now.Add(time.Hour), Admission: desired.Input.Admission,
 		}}
 		snapshot.DryRun = &catalog.DryRun{
-			Hash: wanted.Hash, Admission: desired.Input.Admission, At: s.Now, Refusal: &rollout.Problem{Reason: verdict.Reason},
+			Hash: wanted.Hash, Admission: desired.Input.Admission, At: s.Now,
+			Refusal: &rollout.Problem{Reason: verdict.Reason, Crowded: catalog.AdvisesRecreate(verdict.Message)},
 		}
 		desired = catalog.Desire(&snapshot)
 	}
