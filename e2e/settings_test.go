@@ -223,11 +223,8 @@ var _ = Describe("Settings", Simulated, func() {
 		Expect(imagesInOrder(pod)).To(ConsistOf(Image(fmt.Sprintf("v%d.%d-%d", kube.Major(), kube.Minor(), kube.Patch()))))
 
 		source.Annotate(v1alpha1.AnnotationImageTemplate, Image("{olm_version}"))
-		Eventually(source.Status).
-			Should(And(BeServing(), BeStalled(v1alpha1.ReasonInvalidSpec, v1alpha1.AnnotationImageTemplate, "{kube_major_version}")))
-
-		source.Annotate(v1alpha1.AnnotationImageTemplate, "")
 		Expect(imagesInOrder(source.ReplacementOf(pod))).To(ConsistOf(Image("v1")))
+		Expect(source.Status()).To(beReadyAndSay(v1alpha1.AnnotationImageTemplate, "spec.image serves"))
 		Expect(source.Status().Generation).To(BeEquivalentTo(1))
 	})
 

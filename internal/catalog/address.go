@@ -64,9 +64,9 @@ func Address(namespace, service string) string {
 	return net.JoinHostPort(service+"."+namespace+".svc", strconv.Itoa(render.Port))
 }
 
-// Reaches says whether an address leads to the Service from any namespace.
+// Reaches says whether an address leads to the Service from any namespace. OLM cannot dial one with a scheme, such as dns:///.
 func Reaches(address string, service *corev1.Service) bool {
-	host, port, err := net.SplitHostPort(strings.TrimPrefix(strings.ToLower(address), "dns:///"))
+	host, port, err := net.SplitHostPort(strings.ToLower(address))
 	if err != nil || port != strconv.Itoa(render.Port) {
 		return false
 	}

@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -85,10 +86,26 @@ func diagnoseContainer(status *corev1.ContainerStatus) (v1alpha1.Reason, string)
 	default:
 		words := fmt.Sprintf("keeps crashing: %s exited with code %d", status.Name, ended.ExitCode)
 		if ended.Message != "" {
-			words += ": " + text.Tail(ended.Message, maxQuote)
+			words += ": " + causeOfCrash(ended.Message)
 		}
 		return v1alpha1.ReasonCrashLoopBackOff, words
 	}
+}
+
+// crashLines match the lines that give a cause, as opm, cobra and Go's runtime write them, the gravest first.
+var crashLines = []*regexp.Regexp{
+	regexp.MustCompile(`(?im)^(?:panic:|fatal\b|FATA\[|.*level"?[=:]"?(?:fatal|panic)\b).*`),
+	regexp.MustCompile(`(?im)^(?:error\b|ERRO\[|.*level"?[=:]"?error\b).*`),
+}
+
+// causeOfCrash picks one line from a termination message, which may be mostly usage or log. Failing that, it keeps the end.
+func causeOfCrash(message string) string {
+	for _, pattern := range crashLines {
+		if lines := pattern.FindAllString(message, -1); lines != nil {
+			return quote(lines[len(lines)-1])
+		}
+	}
+	return text.Tail(message, maxQuote)
 }
 
 func quote(parts ...string) string {

@@ -57,7 +57,8 @@ func TestMutatingAServiceKeepsWhatOthersSet(t *testing.T) {
 func TestReaches(t *testing.T) {
 	service := testutil.YAML[corev1.Service](t, "metadata: {name: cat, namespace: demo}, spec: {clusterIPs: ['fd00::1']}")
 	for address, want := range map[string]bool{
-		Address("demo", "cat"): true, "cat.demo:50051": true, "dns:///CAT.demo.svc.cluster.local.:50051": true, "[fd00::1]:50051": true,
+		Address("demo", "cat"): true, "cat.demo:50051": true, "CAT.demo.svc.cluster.local.:50051": true,
+		"dns:///cat.demo.svc:50051": false, "[fd00::1]:50051": true,
 		"": false, "cat:50051": false, "cat.demo.svc": false, "cat.demo.svc:80": false, "cat.demo.svcs:50051": false,
 		"cat.other.svc:50051": false,
 	} {

@@ -14,7 +14,7 @@ func checkCommand() *cobra.Command {
 	namespace := cmd.Flags().StringP("namespace", "n", "", "The namespace of sources that name none")
 	strict := cmd.Flags().Bool("strict", false, "Fail on warnings too")
 	cmd.RunE = func(cmd *cobra.Command, more []string) error {
-		_, result, err := checkFiles(cmd, append(*paths, more...), *namespace)
+		_, result, err := checkFiles(cmd, append(*paths, more...), *namespace, true)
 		if err != nil {
 			return err
 		}

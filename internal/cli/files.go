@@ -19,7 +19,7 @@ func addFileFlag(cmd *cobra.Command) *[]string {
 	return paths
 }
 
-func checkFiles(cmd *cobra.Command, paths []string, namespace string) ([]*manifest.File, *check.Result, error) {
+func checkFiles(cmd *cobra.Command, paths []string, namespace string, unwrap bool) ([]*manifest.File, *check.Result, error) {
 	if len(paths) == 0 {
 		return nil, nil, errors.New("give a file or a directory with -f")
 	}
@@ -30,6 +30,9 @@ func checkFiles(cmd *cobra.Command, paths []string, namespace string) ([]*manife
 	if err != nil {
 		return nil, nil, err
 	}
+	for i := 0; unwrap && i < len(files); i++ {
+		files[i].Unwrap()
+	}
 	result := check.Files(files, namespace)
 	if result.Checked == 0 && len(result.Findings) == 0 {
 		// Most likely the wrong path, which must not pass for a clean result.
@@ -38,9 +41,9 @@ func checkFiles(cmd *cobra.Command, paths []string, namespace string) ([]*manife
 	return files, result, nil
 }
 
-// readSoundFiles prints the errors that check finds, if any, and then fails.
+// readSoundFiles prints the errors that check finds, if any, and then fails. For plan it prints the warnings too.
 func readSoundFiles(cmd *cobra.Command, paths []string, namespace string) ([]*manifest.File, *manifest.Set, error) {
-	files, result, err := checkFiles(cmd, paths, namespace)
+	files, result, err := checkFiles(cmd, paths, namespace, false)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -48,6 +51,9 @@ func readSoundFiles(cmd *cobra.Command, paths []string, namespace string) ([]*ma
 		errs := slices.DeleteFunc(result.Findings, func(f check.Finding) bool { return f.Severity != check.Error })
 		printFindings(newPrinter(cmd.ErrOrStderr()), errs)
 		return nil, nil, problemf("the files have %s", plural(n, "error"))
+	}
+	if cmd.Name() == "plan" {
+		printFindings(newPrinter(cmd.ErrOrStderr()), result.Findings)
 	}
 	set := manifest.NewSet(files, namespace)
 	for _, src := range set.Sources {

@@ -69,12 +69,18 @@ func Decode(object *Object) (*Source, field.ErrorList) {
 	return s, append(errs, decode.StrictYAML(config, MaxConfigBytes, &s.Config, AnnotationField(v1alpha1.AnnotationConfig))...)
 }
 
+var knownVariables = strings.NewReplacer("{kube_major_version}", "", "{kube_minor_version}", "", "{kube_patch_version}", "")
+
 func (s *Source) readGRPC(wire *spec) field.ErrorList {
 	adoptedImage, annotated := s.Annotations[v1alpha1.AnnotationImage]
 	switch template := s.Annotations[v1alpha1.AnnotationImageTemplate]; {
 	case annotated && wire.Image == "":
 		s.Delegated = true
 		s.Content.Image, s.ImageField = adoptedImage, AnnotationField(v1alpha1.AnnotationImage)
+	case wire.Image != "" && strings.ContainsAny(knownVariables.Replace(template), "{}"):
+		s.Content.Image, s.ImageField = wire.Image, field.NewPath("spec", "image")
+		s.warn(AnnotationField(v1alpha1.AnnotationImageTemplate), "has no effect, so spec.image serves: "+
+			"the only variables are {kube_major_version}, {kube_minor_version} and {kube_patch_version}")
 	case template != "":
 		s.Content.Image, s.ImageField = template, AnnotationField(v1alpha1.AnnotationImageTemplate)
 	case wire.Image != "":

@@ -82,7 +82,9 @@ func Files(files []*manifest.File, namespace string) *Result {
 // meantKind also knows an object whose kind is misspelt or missing, which would otherwise pass unchecked.
 func meantKind(object *manifest.Object) (schema.GroupVersionKind, bool) {
 	for _, kind := range []schema.GroupVersionKind{source.GroupVersionKind, manifest.PolicyKind} {
-		if closest(object.Kind, []string{kind.Kind}) != "" {
+		group, _, _ := strings.Cut(object.APIVersion, "/")
+		anothers := strings.Contains(group, ".") && closest(group, []string{kind.Group}) == ""
+		if object.Kind == kind.Kind || !anothers && closest(object.Kind, []string{kind.Kind}) != "" {
 			return kind, true
 		}
 	}
@@ -205,7 +207,7 @@ func (c *checker) failAll(errs field.ErrorList) {
 
 func (c *checker) add(severity Severity, path, message string) {
 	key := strings.NewReplacer("[", ".", "]", "").Replace(path) // validators differ in how they write a map's keys
-	if c.failed[key] {
+	if c.failed[key] || c.object.IsPlaceholder(path) {
 		return
 	}
 	c.failed[key] = severity == Error

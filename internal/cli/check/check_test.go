@@ -20,6 +20,21 @@ const (
 	policy = "apiVersion: catalogpod.dev/v1alpha1\nkind: CatalogPodPolicy\nmetadata: {name: p}\nspec:\n"
 )
 
+const acmPolicy = `apiVersion: policy.open-cluster-management.io/v1
+kind: Policy
+spec:
+  policy-templates:
+  - objectDefinition:
+      apiVersion: policy.open-cluster-management.io/v1
+      kind: ConfigurationPolicy
+      spec:
+        object-templates:
+        `
+
+func indent(spaces int, text string) string {
+	return strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", spaces))
+}
+
 // podConfig puts lines in grpcPodConfig, from line 8.
 func podConfig(lines ...string) string {
 	return source + "  grpcPodConfig:\n    " + strings.Join(lines, "\n    ")
@@ -87,7 +102,7 @@ func TestFindings(t *testing.T) {
 		"no interval at all":      {source + fmt.Sprintf(interval, "soon"), `^7 error .*interval: "soon" is not a duration`},
 		"a short interval":        {source + fmt.Sprintf(interval, "1s"), `^7 warning .*below the floor`},
 		"an empty updateStrategy": {source + "  updateStrategy: {}", `^7 warning .*nothing is polled`},
-		"a polled digest": {strings.Replace(source, ":v1", "@sha256:abc", 1) + fmt.Sprintf(interval, "10m"),
+		"a polled digest": {strings.Replace(source, ":v1", "@sha256:"+strings.Repeat("a", 64), 1) + fmt.Sprintf(interval, "10m"),
 			`^7 warning .*digest`},
 		"a lost Linux selector": {podConfig("nodeSelector: {pool: a}"), `^8 warning .*add kubernetes.io/os: linux`},
 		"an overruled class": {annotated("image: a, grpcPodConfig: {priorityClassName: a}", "operatorframework.io/priorityclass: b"),
@@ -122,11 +137,25 @@ func TestFindings(t *testing.T) {
 			`^10 warning metadata.name: cat is also defined at f:3`},
 		"a policy twice": {policy + "  weight: 1\n---\n" + policy + "  weight: 2",
 			`^9 warning metadata.name: p is also defined at f:3`},
+		"another group's kind": {source + "---\napiVersion: example.test/v1\nkind: CatalogResource\nspec: {a: b}"},
+		"an address with a scheme": {annotated(`address: "dns:///cat.demo.svc:50051"`, "catalogpod.dev/image: a"),
+			`^3 error spec.address: OLM cannot dial .* dns:///`},
+		"an unknown variable": {annotated("image: a", `olm.catalogImageTemplate: "a:{olm_version}"`), `^7 warning .*spec.image serves`},
+		"a raw Helm template": {source + "---\n" + strings.Replace(source, "grpc", "{{ .Values.type }}", 1),
+			`^12 error : [^[]* render it first$`},
+		"in a Template": {"apiVersion: template.openshift.io/v1\nkind: Template\nobjects:\n- " + indent(2,
+			strings.NewReplacer("name: cat", "name: '${NAME}'", ":v1", ":${TAG}").Replace(source)+"  tolerations: []"),
+			`^10 error spec.tolerations`},
+		"in an ACM Policy": {acmPolicy + "- objectDefinition:\n" + "            " + indent(12, source+"  tolerations: []") +
+			"\n        - objectDefinition: {apiVersion: operators.coreos.com/v1alpha1, kind: CatalogSource, status: {}}",
+			`^17 error spec.tolerations`},
 		"a name in two namespaces": {source + "---\n" + strings.Replace(source, "demo", "other", 1)},
 		"after a broken document":  {"a: [\n---\n" + source + "  x: y", `^1 error : cannot be read`, `^9 error spec.x: unknown field$`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			result := check.Files([]*manifest.File{manifest.Parse("f", []byte(c[0]))}, "demo")
+			file := manifest.Parse("f", []byte(c[0]))
+			file.Unwrap()
+			result := check.Files([]*manifest.File{file}, "demo")
 			found, want := []string{}, []any{}
 			for _, f := range result.Findings {
 				found = append(found, fmt.Sprintf("%d %s %s: %s", f.Line, f.Severity, f.Field, f.Message))
@@ -167,5 +196,17 @@ func TestFindingsAreCapped(t *testing.T) {
 			g.Expect(result.Findings[0].Message).To(ContainSubstring("more than 100 findings"))
 			g.Expect(result.Count(check.Error)).To(Equal(c.errors))
 		})
+	}
+}
+
+func TestWhatNoNodeCanPullIsAWarning(t *testing.T) {
+	for image, warned := range map[string]bool{
+		"https://registry.test/c": true, "registry.test//c": true, "registry.test/Team/C": true, "c:": true, "c@sha256:abc": true,
+		"$IMAGE": true, "c": false, "localhost:5000/a/b:v1@sha256:" + strings.Repeat("a", 64): false, "c:v{kube_minor_version}": false,
+	} {
+		result := check.Files([]*manifest.File{manifest.Parse("f", []byte(annotated(`image: "`+image+`"`, "a: b")))}, "demo")
+		if result.Count(check.Error) > 0 || (result.Count(check.Warning) == 1) != warned {
+			t.Errorf("%s: got %v", image, result.Findings)
+		}
 	}
 }

@@ -46,6 +46,12 @@ func (c *checker) checkSource() {
 		c.checkSpread(src.Config.TopologySpreadConstraints, configField)
 		c.checkPolling(src)
 	}
+	if src.Kind == source.KindImage {
+		c.checkImage(src)
+	}
+	if strings.Contains(src.Address, "://") {
+		c.fail(field.NewPath("spec", "address"), "OLM cannot dial an address with a scheme such as dns:///: write HOST:PORT")
+	}
 	if catalog.MisplacedOptIn(src) {
 		c.warn(configField.Child("inPlace"), "%s", catalog.OnlyImages)
 	}

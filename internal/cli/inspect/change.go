@@ -61,6 +61,7 @@ func (p *planner) change(ctx context.Context, before *Source, object *source.Obj
 		return nil, err
 	}
 	p.noteIfLeftToOLM(after)
+	p.warnOfMissingSecrets(ctx, after)
 	src := after.Source
 	c := &Change{Namespace: src.Namespace, Name: src.Name}
 	if before != nil && before.Settings != nil && after.Settings != nil && after.Manager() == ManagerUs {

@@ -8,6 +8,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 )
 
 // maxEvents is how many of a source's events a Detail holds.
@@ -41,7 +43,9 @@ func (c *Cluster) Detail(ctx context.Context, key client.ObjectKey) (*Detail, er
 	}
 	c.warnIfStopped(ctx)
 	d := &Detail{Summary: s.summary(s.Verdict())}
-	if d.State == StateStalled {
+	if d.Reason == v1alpha1.ReasonImagePullBackOff && d.State == StateStalled {
+		d.Fix = c.fixForPull(ctx, s, d.Message)
+	} else if d.State == StateStalled {
 		d.Fix = Fix(d.Reason)
 	}
 	if s.Manager() == ManagerUs { // OLM knows nothing of our layers

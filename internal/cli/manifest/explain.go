@@ -25,6 +25,9 @@ func unreadable(text string) (number int, problem string) {
 	return 0, ""
 }
 
+// templateAction matches a {{ that is neither quoted nor in a comment.
+var templateAction = regexp.MustCompile(`(?m)^[^#"'\n]*?\{\{`)
+
 var parserError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
 // explain adds the likely cause to the parser's words.
@@ -40,8 +43,9 @@ func (f *File) explain(p part, err error) {
 		message += "; neither has // comments"
 	case strings.Contains(p.text, ":\u00a0") || strings.Contains(p.text, "-\u00a0"):
 		message += "; a no-break space (U+00A0) follows a colon or a dash: use a plain space"
-	case strings.Contains(p.text, "{{"):
-		message = fmt.Sprintf("%.200s; if this is a template, render it first", message)
+	case templateAction.MatchString(p.text):
+		line = 1 + strings.Count(p.text[:templateAction.FindStringIndex(p.text)[1]], "\n")
+		message = "this line has {{; if the file is a template, render it first"
 	case startsALine(p.text, "<<<<<<< "):
 		message += "; the file has an unresolved merge conflict"
 	case strings.Contains(p.text, "\n\t"):

@@ -21,6 +21,8 @@ type Object struct {
 	Value, WithNulls map[string]any
 
 	node *yamlv3.Node
+	// wrapped is true of an object that another holds.
+	wrapped bool
 	// embedded holds the text blocks that have been parsed as YAML.
 	embedded map[*yamlv3.Node]*yamlv3.Node
 }

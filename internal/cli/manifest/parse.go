@@ -23,6 +23,17 @@ import (
 // MaxAliasBytes is the most that aliases may add to a file.
 const MaxAliasBytes = 1 << 20
 
+// maxValues bounds memory, since each value takes hundreds of bytes once it is parsed.
+const maxValues = 400_000
+
+// countValues counts what can begin one, and so may count too many.
+func countValues(text string) (n int) {
+	for _, mark := range []string{",", "[", "{", "- ", "-\n", "-\t", "? ", "?\n", ": ", ":\n", ":\t"} {
+		n += strings.Count(text, mark)
+	}
+	return n - strings.Count(text, `": `) // in JSON the comma or the brace has counted it
+}
+
 var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
 
 // Parse reads every document twice: for its values as kubectl does, which follows
@@ -38,6 +49,11 @@ func Parse(name string, data []byte) *File {
 	f.text, f.crlf = strings.ReplaceAll(lineEnds.Replace(text), "\n\ufeff", "\n"), strings.Contains(text, "\r\n")
 	if line, problem := unreadable(f.text); problem != "" {
 		f.fail(line, "%s", problem)
+		return f
+	}
+
+	if countValues(f.text) > maxValues {
+		f.fail(1, "the file has more than the limit of %d values: split it", maxValues)
 		return f
 	}
 

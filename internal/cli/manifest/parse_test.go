@@ -87,6 +87,7 @@ func TestWhatCannotBeReadNamesItsCause(t *testing.T) {
 		`f:7: the control character U\+001B`:              clean + "# \x1b[2J",
 		"f:4: .*no-break spaces":                          strings.ReplaceAll(clean, "  ", "\u00a0\u00a0"),
 		"f:7: .*not tabs":                                 other + "---\n" + strings.ReplaceAll(clean, "  ", "\t"),
+		"more than the limit of 400000 values":            "a: [" + strings.Repeat("1,", 4<<20-10) + "]",
 		"render it first":                                 clean + "{{- if .Values.x }}\n",
 		"Markdown fence":                                  "```yaml\n" + clean + "```\n",
 		"// comments":                                     "// exported\n{\n  \"a\": 1,\n  \"b\": 2\n}",

@@ -24,6 +24,8 @@ type File struct {
 	// text is in UTF-8, with LF for line ends.
 	text string
 	crlf bool
+	// lines is text, split on first use.
+	lines []string
 }
 
 // Error is a mistake at a place in a file.

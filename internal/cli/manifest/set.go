@@ -22,8 +22,8 @@ type Set struct {
 	Sources  []Typed[source.Object]
 	Policies []Typed[v1alpha1.CatalogPodPolicy]
 	Classes  []Typed[schedulingv1.PriorityClass]
-	// Namespaces and ConfigMaps have only their metadata.
-	Namespaces, ConfigMaps []Typed[metav1.PartialObjectMetadata]
+	// Namespaces, ConfigMaps and Secrets have only their metadata.
+	Namespaces, ConfigMaps, Secrets []Typed[metav1.PartialObjectMetadata]
 	// Undecoded holds the Namespaces and PriorityClasses that had to be left out, and why.
 	Undecoded map[*Object]error
 }
@@ -51,6 +51,8 @@ func NewSet(files []*File, namespace string) *Set {
 				err = add(&s.Namespaces, o)
 			case o.Is(corev1.SchemeGroupVersion.WithKind("ConfigMap")):
 				_ = add(&s.ConfigMaps, o) // most have nothing to do with a catalog
+			case o.Is(corev1.SchemeGroupVersion.WithKind("Secret")):
+				_ = add(&s.Secrets, o)
 			}
 			if err != nil {
 				s.Undecoded[o] = err
