@@ -88,7 +88,7 @@ var _ = Describe("The controller process", func() {
 	})
 
 	It("prints its version", func() {
-		process := Run("version")
+		process := Run("version", "--client")
 		Expect(ExitCodeOf(process)).To(BeZero())
 		Expect(linesOf(process.Log())).To(ConsistOf(Not(BeEmpty())))
 	})

@@ -2,13 +2,10 @@ package cli
 
 import (
 	"os"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
-	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/printers"
 )
 
@@ -76,6 +73,10 @@ func TestExitCodesAndStreams(t *testing.T) {
 		{"catalogpod restart ..", "", 1, "^$", "not a source's name"},
 		{"catalogpod adopt a%b", "", 1, "^$", "not a source's name"},
 		{"catalogpod release demo/cat", "", 1, "^$", "not a source's name"},
+		{"catalogpod wait", "", 1, "^$", "either a name, or --all or -l"},
+		{"catalogpod restart cat -l a=b", "", 1, "^$", "either a name, or --all or -l"},
+		{"catalogpod version", "", 0, "^catalogpod .*\n$", "^$"},
+		{"catalogpod version --server=http://127.0.0.1:1", "", 0, "^catalogpod .*\n$", "controller's version is not known"},
 		{"catalogpod adopt", "", 1, "^$", "either a name, or --all"},
 		{"catalogpod release cat --all", "", 1, "^$", "either a name, or --all"},
 		{"catalogpod status cat -A", "", 1, "^$", "cannot be combined"},
@@ -141,31 +142,3 @@ func TestTheEnvironmentTurnsColourOff(t *testing.T) {
 	}
 }
 
-// Each command's section must name its own flags and no others. The flags that connect to a cluster have a section of their own.
-func TestTheManualHasEveryCommandAndFlag(t *testing.T) {
-	g := NewWithT(t)
-	manual, err := os.ReadFile("../../docs/commands.md")
-	g.Expect(err).NotTo(HaveOccurred())
-	documented := map[string][]string{}
-	for section := range strings.SplitSeq(string(manual), "\n## ") {
-		title, _, _ := strings.Cut(section, "\n")
-		var flags []string
-		for _, firstCell := range regexp.MustCompile(`(?m)^\| [^|]+`).FindAllString(section, -1) {
-			flags = append(flags, regexp.MustCompile(`--[a-z-]+`).FindAllString(firstCell, -1)...)
-		}
-		documented[title] = flags
-	}
-
-	root := rootCommand("catalogpod", nil)
-	root.InitDefaultCompletionCmd()
-	for _, cmd := range root.Commands() {
-		g.Expect(documented).To(HaveKey(cmd.Name()))
-		want := documented[cmd.Name()]
-		if cmd.Flags().Lookup("controller-namespace") != nil {
-			want = slices.Concat(want, documented["Reaching a cluster"])
-		}
-		var flags []string
-		cmd.Flags().VisitAll(func(flag *pflag.Flag) { flags = append(flags, "--"+flag.Name) })
-		g.Expect(flags).To(ConsistOf(want), cmd.Name())
-	}
-}

@@ -117,7 +117,7 @@ func requestCommand(name, short string, reached goal, ask requester) (*cobra.Com
 			return err
 		}
 		ctx, key, stdout := cmd.Context(), s.key(args[0]), s.out
-		if *output != "" {
+		if output.format != "" {
 			s.out = s.err
 		}
 		src, err := s.readWithContent(ctx, key)

@@ -67,10 +67,12 @@ func (k *kubeFlags) connect(cmd *cobra.Command) (*session, error) {
 	return s, err
 }
 
+var errNoCluster = errors.New("no cluster is configured: set --kubeconfig or KUBECONFIG")
+
 func serverOf(kubeconfig clientcmd.ClientConfig) (*rest.Config, error) {
 	server, err := kubeconfig.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("no cluster is configured: set --kubeconfig or KUBECONFIG")
+		return nil, errNoCluster
 	}
 	return server, err
 }
@@ -97,6 +99,25 @@ func (s *selection) check(names []string) error {
 		return errors.New("a name cannot be combined with -A or -l")
 	}
 	return nil
+}
+
+// many is the selection of a command that takes either a name or some sources.
+type many struct {
+	*selection
+	all bool
+}
+
+func addManyFlags(cmd *cobra.Command) *many {
+	m := &many{selection: addSelectionFlags(cmd)}
+	cmd.Flags().BoolVar(&m.all, "all", false, "Every source in the namespace whose pods catalogpod runs")
+	return m
+}
+
+func (m *many) check(names []string) error {
+	if (len(names) > 0) == (m.all || m.selector != "") {
+		return errors.New("give either a name, or --all or -l")
+	}
+	return m.selection.check(names)
 }
 
 // scope is the namespace to list, or "" for all.

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
@@ -17,28 +19,35 @@ type format string
 const (
 	formatJSON format = "json"
 	formatYAML format = "yaml"
+	// formatWide is for people too.
+	formatWide format = "wide"
 )
 
-func addOutputFlag(cmd *cobra.Command, initial format) *format {
-	cmd.Flags().VarP(&initial, "output", "o", "Print json or yaml")
-	completeFlag(cmd, "output",
-		cobra.FixedCompletions([]string{string(formatJSON), string(formatYAML)}, cobra.ShellCompDirectiveNoFileComp))
-	return &initial
+type outputFlag struct {
+	format
+	allowed []string
 }
 
-func (f *format) Type() string   { return "format" }
-func (f *format) String() string { return string(*f) }
+func addOutputFlag(cmd *cobra.Command, initial format, more ...string) *outputFlag {
+	flag := &outputFlag{initial, append([]string{string(formatJSON), string(formatYAML)}, more...)}
+	cmd.Flags().VarP(flag, "output", "o", "Print "+strings.Join(flag.allowed, " or "))
+	completeFlag(cmd, "output", cobra.FixedCompletions(flag.allowed, cobra.ShellCompDirectiveNoFileComp))
+	return flag
+}
 
-func (f *format) Set(text string) error {
-	if *f = format(text); *f != formatJSON && *f != formatYAML {
-		return errors.New("must be json or yaml")
+func (f *outputFlag) Type() string   { return "format" }
+func (f *outputFlag) String() string { return string(f.format) }
+
+func (f *outputFlag) Set(text string) error {
+	if f.format = format(text); !slices.Contains(f.allowed, text) {
+		return errors.New("must be " + strings.Join(f.allowed, " or "))
 	}
 	return nil
 }
 
 // print writes the model, or calls forPeople.
-func (f *format) print(out io.Writer, model any, forPeople func()) error {
-	if *f == "" {
+func (f format) print(out io.Writer, model any, forPeople func()) error {
+	if f == "" || f == formatWide {
 		forPeople()
 		return nil
 	}
@@ -47,7 +56,7 @@ func (f *format) print(out io.Writer, model any, forPeople func()) error {
 		return err
 	}
 	encoded = text.EscapeJSON(encoded)
-	if *f == formatJSON {
+	if f == formatJSON {
 		encoded = append(encoded, '\n')
 	} else if encoded, err = yaml.JSONToYAML(encoded); err != nil {
 		return err

@@ -24,7 +24,7 @@ func renderCommand() *cobra.Command {
 			return err
 		}
 		out := cmd.OutOrStdout()
-		if *output == formatJSON {
+		if output.format == formatJSON {
 			return output.print(out, struct {
 				metav1.TypeMeta
 				Items []client.Object `json:"items"`

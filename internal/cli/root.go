@@ -8,15 +8,11 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 )
-
-// version is set by the linker.
-var version string
 
 // Exit codes. 2 is left to Go's runtime, which uses it for a crash.
 const (
@@ -66,6 +62,9 @@ func execute(ctx context.Context, root *cobra.Command) int {
 	return exitFailed
 }
 
+// Commands returns the commands, for the manual.
+func Commands() []*cobra.Command { return rootCommand("catalogpod", nil).Commands() }
+
 // rootCommand goes by the program's file name to act as a kubectl plugin, or as that plugin's completion.
 func rootCommand(program string, args []string) *cobra.Command {
 	root := &cobra.Command{
@@ -77,7 +76,7 @@ func rootCommand(program string, args []string) *cobra.Command {
 	root.AddCommand(
 		statusCommand(), planCommand(), waitCommand(), restartCommand(), adoptCommand(), releaseCommand(),
 		historyCommand(), undoCommand(), acceptCommand(), pauseCommand(), resumeCommand(), pollCommand(),
-		preDeleteCommand(), checkCommand(), renderCommand(), controllerCommand(), versionCommand(),
+		logsCommand(), reportCommand(), preDeleteCommand(), checkCommand(), renderCommand(), controllerCommand(), versionCommand(),
 	)
 	switch name := filepath.Base(program); {
 	case strings.HasPrefix(name, "kubectl_complete-"):
@@ -87,20 +86,4 @@ func rootCommand(program string, args []string) *cobra.Command {
 	}
 	root.SetArgs(args)
 	return root
-}
-
-func versionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "version",
-		Short: "Print the version",
-		Args:  cobra.NoArgs,
-		Run:   func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "catalogpod", buildVersion()) },
-	}
-}
-
-func buildVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
-		return info.Main.Version // from `go install`
-	}
-	return version
 }

@@ -17,8 +17,10 @@ import (
 )
 
 func statusCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "status [NAME]", Short: "List sources, or explain one", Args: sourceNames(cobra.MaximumNArgs(1))}
-	kube, selection, output := addKubeFlags(cmd), addSelectionFlags(cmd), addOutputFlag(cmd, "")
+	cmd := &cobra.Command{
+		Use: "status [NAME | policy/NAME]", Short: "List sources, explain one, or list those of a policy", Args: sourceOrPolicyName,
+	}
+	kube, selection, output := addKubeFlags(cmd), addSelectionFlags(cmd), addOutputFlag(cmd, "", string(formatWide))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := selection.check(args); err != nil {
 			return err
@@ -26,6 +28,9 @@ func statusCommand() *cobra.Command {
 		s, err := kube.connect(cmd)
 		if err != nil {
 			return err
+		}
+		if name, isPolicy := policyName(args); isPolicy {
+			return s.printPolicy(cmd.Context(), name, output)
 		}
 		if len(args) == 1 {
 			detail, err := s.Detail(cmd.Context(), s.key(args[0]))
@@ -43,17 +48,17 @@ func statusCommand() *cobra.Command {
 			return err
 		}
 		return output.print(s.out.out, map[string][]inspect.Summary{"items": summaries}, func() {
-			printSummaries(s.out, summaries, selection.allNamespaces)
+			printSummaries(s.out, summaries, selection.allNamespaces, output.format == formatWide)
 		})
 	}
 	return cmd
 }
 
-func printSummaries(out *printer, summaries []inspect.Summary, withNamespace bool) {
+func printSummaries(out *printer, summaries []inspect.Summary, withNamespace, wide bool) {
 	if len(summaries) == 0 {
 		return
 	}
-	rows := [][]any{{"NAMESPACE", "NAME", "MANAGER", "PODS", "NODE", "CLASS", "PRIORITY", "STATE", "DIGEST", "POLLED"}}
+	rows := [][]any{{"NAMESPACE", "NAME", "MANAGER", "PODS", "NODE", "CLASS", "PRIORITY", "STATE", "DIGEST", "POLLED", "IMAGE"}}
 	for _, summary := range summaries {
 		pods := slices.DeleteFunc(summary.Pods, func(pod inspect.Pod) bool {
 			return pod.State == inspect.PodTerminating || pod.Role == inspect.RoleCheck || pod.Role == inspect.RoleIdle
@@ -69,10 +74,14 @@ func printSummaries(out *printer, summaries []inspect.Summary, withNamespace boo
 			distinct(shown, func(pod inspect.Pod) string { return pod.PriorityClassName }),
 			distinct(shown, func(pod inspect.Pod) string { return fmt.Sprint(pod.Priority) }),
 			byState(summary.Verdict), cmp.Or(catalog.ShortDigest(summary.Digest), none), cmp.Or(pollText(&summary), none),
+			cmp.Or(summary.Image, summary.RequestedImage, none),
 		})
 	}
 	for i := 0; !withNamespace && i < len(rows); i++ {
 		rows[i] = rows[i][1:]
+	}
+	for i := 0; !wide && i < len(rows); i++ {
+		rows[i] = rows[i][:len(rows[i])-1]
 	}
 	out.table("", rows)
 }
@@ -124,11 +133,11 @@ func printDetail(out *printer, d *inspect.Detail) {
 		{"Image:", d.Image},
 		{"Digest:", d.Digest},
 		{"Polled:", pollText(&d.Summary)},
-		{"Hash:", d.Hash},
+		{"Pod hash:", d.Hash},
 		{"Changed:", strings.Join(d.Changed, ", ")},
 	}, func(row []any) bool { return row[1] == "" }))
 
-	header := []any{"NAME", "ROLE", "HASH", "NODE", "CLASS", "PRIORITY", "AGE", "STATE"}
+	header := []any{"NAME", "ROLE", "POD HASH", "NODE", "CLASS", "PRIORITY", "AGE", "STATE"}
 	section(out, "Pods", header, d.Pods, func(pod inspect.Pod) []any {
 		return []any{pod.Name, pod.Role, cmp.Or(pod.Hash, none), cmp.Or(pod.Node, none), cmp.Or(pod.PriorityClassName, none),
 			pod.Priority, age(pod.Created), pod.State}

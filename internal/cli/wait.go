@@ -10,25 +10,78 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/catalogpod/catalogpod/internal/cli/inspect"
+	"github.com/catalogpod/catalogpod/pkg/source"
 )
 
 func waitCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "wait NAME",
-		Short: "Follow a source's rollout until it is Ready or stalled",
+		Use:   "wait NAME | policy/NAME | --all",
+		Short: "Follow rollouts until each source is Ready or stalled",
 		Long: "Follow a source's rollout until it is Ready (exit 0), stalled (3) or out of time (4).\n" +
 			"Unlike kubectl wait, it is right straight after an edit to an annotation or a policy.",
-		Args: sourceNames(cobra.ExactArgs(1)),
+		Args: sourceOrPolicyName,
 	}
-	kube, timeout := addKubeFlags(cmd), addTimeoutFlag(cmd)
+	kube, timeout, many := addKubeFlags(cmd), addTimeoutFlag(cmd), addManyFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := many.check(args); err != nil {
+			return err
+		}
 		s, err := kube.connect(cmd)
 		if err != nil {
 			return err
 		}
-		return s.await(cmd.Context(), s.key(args[0]), time.Now().Add(*timeout), rolledOut)
+		ctx, deadline := cmd.Context(), time.Now().Add(*timeout)
+		if name, isPolicy := policyName(args); isPolicy {
+			return s.awaitPolicy(ctx, name, deadline)
+		} else if len(args) == 1 {
+			return s.await(ctx, s.key(args[0]), deadline, rolledOut)
+		}
+		sources, err := many.list(cmd, s)
+		if err != nil {
+			return err
+		}
+		return s.awaitAll(ctx, sources, deadline)
 	}
 	return cmd
+}
+
+// awaitAll goes on after a source that is not Ready, and ends with the first such error.
+func (s *session) awaitAll(ctx context.Context, sources []source.Object, deadline time.Time) error {
+	keys, err := s.ours(ctx, sources)
+	if err != nil {
+		return err
+	}
+	var failures []error
+	for _, key := range keys {
+		if err := s.await(ctx, key, deadline, rolledOut); err != nil {
+			failures = append(failures, err)
+		}
+	}
+	if len(failures) > 0 {
+		return fmt.Errorf("%d of %s not Ready; %w", len(failures), plural(len(keys), "source"), failures[0])
+	}
+	return nil
+}
+
+// ours leaves out the sources whose pods catalogpod does not run. To be left with none must not pass for success.
+func (s *session) ours(ctx context.Context, sources []source.Object) ([]client.ObjectKey, error) {
+	var keys []client.ObjectKey
+	view := s.View()
+	for i := range sources {
+		src, err := view.Inspect(ctx, &sources[i], nil)
+		if err != nil {
+			return nil, err
+		}
+		if key := client.ObjectKeyFromObject(&sources[i]); src.Manager() == inspect.ManagerUs && src.Source.Kind != source.KindAddress {
+			keys = append(keys, key)
+		} else {
+			s.err.linef("%s is passed over: catalogpod does not run its pods", key)
+		}
+	}
+	if len(keys) == 0 {
+		return nil, errors.New("no source is selected whose pods catalogpod runs")
+	}
+	return keys, nil
 }
 
 func addTimeoutFlag(cmd *cobra.Command) *time.Duration {

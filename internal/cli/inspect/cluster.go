@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/discovery"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -27,6 +28,7 @@ type Cluster struct {
 	ConfigErr         error
 	KubernetesVersion func() (*version.Version, error)
 
+	pods                corev1client.PodsGetter
 	controllerNamespace string
 	warn                func(string)
 }
@@ -41,7 +43,11 @@ func Connect(ctx context.Context, server *rest.Config, controllerNamespace strin
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Client: api, controllerNamespace: controllerNamespace, warn: warn}
+	pods, err := corev1client.NewForConfig(server)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{Client: api, pods: pods, controllerNamespace: controllerNamespace, warn: warn}
 	c.KubernetesVersion = (&cluster.VersionCache{Server: apis}).Get
 
 	switch c.Config, c.ConfigErr = cluster.Published(ctx, api, controllerNamespace); {

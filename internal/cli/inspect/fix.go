@@ -18,12 +18,12 @@ func Fix(reason v1alpha1.Reason) string {
 		v1alpha1.ReasonUnschedulable: "Change nodeSelector, tolerations, affinity or resources, or add a node. " +
 			"`catalogpod plan -f FILE` counts the nodes that match.",
 		v1alpha1.ReasonImagePullBackOff: "Correct the image, or add a pull secret to spec.secrets.",
-		v1alpha1.ReasonCrashLoopBackOff: "Read `kubectl logs --previous POD`, and correct the image or extractContent.",
+		v1alpha1.ReasonCrashLoopBackOff: "Read `catalogpod logs NAME`, and correct the image or extractContent.",
 		v1alpha1.ReasonOOMKilled: "Raise the memory limit under `resources`" + inConfig +
 			", or set a memoryTarget below it.",
 		v1alpha1.ReasonContainerError: "Read `kubectl describe pod POD`, and correct the image or securityContextConfig.",
 		v1alpha1.ReasonPodFailed:      "Read `kubectl describe pod POD`: the node may lack the resources for it, or a taint may evict it.",
-		v1alpha1.ReasonProgressDeadlineExceeded: "Read `kubectl logs POD`. " +
+		v1alpha1.ReasonProgressDeadlineExceeded: "Read `catalogpod logs NAME`. " +
 			"If the catalog only needs longer, raise `startupTimeout`" + inConfig + ".",
 		v1alpha1.ReasonContentRejected: "Push a corrected catalog, move the Subscriptions, or let it serve with `catalogpod accept`.",
 		v1alpha1.ReasonPaused:          "Run `catalogpod resume`, or put the image back.",

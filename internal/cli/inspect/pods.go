@@ -14,7 +14,7 @@ import (
 // Pod is one of a source's pods, in short.
 type Pod struct {
 	Name string `json:"name"`
-	// Role is serving, check (a candidate), OLM's, or OLM's (idle) beside a source that is served in place.
+	// Role is serving, not serving, check (a candidate), OLM's, or OLM's (idle) beside a source that is served in place.
 	Role string `json:"role"`
 	// State is Ready, Starting, Terminating or the reason that the pod is stuck.
 	State             string      `json:"state"`
@@ -50,6 +50,8 @@ func (s *Source) PodSummaries() []Pod {
 			summary.Role = RoleIdle
 		case !catalog.MadeByUs(pod):
 			summary.Role = RoleOLM
+		case !catalog.IsReady(pod):
+			summary.Role = "not serving"
 		}
 		switch problem := catalog.ProblemOf(pod); {
 		case pod.DeletionTimestamp != nil:

@@ -26,7 +26,9 @@ type Summary struct {
 	Verdict
 	// Content is what serves, or last did.
 	catalog.Content
-	LastPoll *metav1.Time `json:"lastPoll,omitempty"`
+	// RequestedImage is the one that the source names.
+	RequestedImage string       `json:"requestedImage,omitempty"`
+	LastPoll       *metav1.Time `json:"lastPoll,omitempty"`
 	// PollFailure is why the last poll failed.
 	PollFailure string `json:"pollFailure,omitempty"`
 	Paused      bool   `json:"paused,omitempty"`
@@ -66,7 +68,7 @@ func (c *Cluster) Summarize(ctx context.Context, namespace string, objects []sou
 func (s *Source) summary(verdict Verdict) Summary {
 	summary := Summary{
 		Namespace: s.Source.Namespace, Name: s.Source.Name, Manager: s.Manager(), How: s.How(),
-		Verdict: verdict, Pods: s.PodSummaries(),
+		Verdict: verdict, Pods: s.PodSummaries(), RequestedImage: s.Source.Content.Image,
 		Content: s.StoredContent().Content, LastPoll: s.Stored.LatestImageRegistryPoll, Paused: s.Source.Requests.Paused,
 	}
 	if failed := meta.FindStatusCondition(s.Stored.Conditions, v1alpha1.ConditionPollFailed); failed != nil {

@@ -1,0 +1,58 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/catalogpod/catalogpod/internal/catalog"
+	"github.com/catalogpod/catalogpod/pkg/render"
+)
+
+// PodThatMatters is one that fails, or else one that is starting, or else one that serves. It is nil if there is none.
+func (s *Source) PodThatMatters() *corev1.Pod {
+	rank := func(pod *corev1.Pod) int {
+		switch {
+		case pod.DeletionTimestamp != nil:
+			return 4
+		case s.Idle(pod):
+			return 3
+		case catalog.IsReady(pod):
+			return 2
+		case catalog.ProblemOf(pod) == nil:
+			return 1
+		default:
+			return 0
+		}
+	}
+	pods := slices.Concat(s.Pods, s.OLMPods)
+	if len(pods) == 0 {
+		return nil
+	}
+	return slices.MinFunc(pods, func(a, b *corev1.Pod) int {
+		return cmp.Or(rank(a)-rank(b), b.CreationTimestamp.Compare(a.CreationTimestamp.Time))
+	})
+}
+
+// LogOptions choose the init container at which a pod is stuck, or else its server. They are nil if that has never run.
+// The kubelet answers for a container that waits to restart with the log of its last run.
+func LogOptions(pod *corev1.Pod) *corev1.PodLogOptions {
+	statuses := slices.DeleteFunc(slices.Clone(pod.Status.InitContainerStatuses), func(s corev1.ContainerStatus) bool { return s.Ready })
+	for _, status := range pod.Status.ContainerStatuses {
+		if len(pod.Status.ContainerStatuses) == 1 || status.Name == render.ServerContainer {
+			statuses = append(statuses, status)
+		}
+	}
+	if len(statuses) == 0 || statuses[0].State.Waiting != nil && statuses[0].LastTerminationState.Terminated == nil {
+		return nil
+	}
+	return &corev1.PodLogOptions{Container: statuses[0].Name}
+}
+
+// Log opens a container's log.
+func (c *Cluster) Log(ctx context.Context, pod *corev1.Pod, options *corev1.PodLogOptions) (io.ReadCloser, error) {
+	return c.pods.Pods(pod.Namespace).GetLogs(pod.Name, options).Stream(ctx)
+}

@@ -1,0 +1,49 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
+	"github.com/catalogpod/catalogpod/pkg/resolve"
+	"github.com/catalogpod/catalogpod/pkg/source"
+)
+
+// Policy is a policy's status, as the controller wrote it, and the sources that it selects now.
+type Policy struct {
+	Name string `json:"name"`
+	// Invalid says why no source can use the policy.
+	Invalid string                `json:"invalid,omitempty"`
+	Status  v1alpha1.PolicyStatus `json:"status"`
+	Sources []source.Object       `json:"-"`
+}
+
+// Policy looks for its sources in every namespace.
+func (v *View) Policy(ctx context.Context, name string) (*Policy, error) {
+	var stored v1alpha1.CatalogPodPolicy
+	if err := v.Get(ctx, client.ObjectKey{Name: name}, &stored); err != nil {
+		return nil, err
+	}
+	var all source.ObjectList
+	if err := v.List(ctx, &all); err != nil {
+		return nil, err
+	}
+	policy := &Policy{Name: name, Status: stored.Status}
+	for i := range all.Items {
+		s, err := v.Resolve(ctx, &all.Items[i], nil)
+		if err != nil {
+			return nil, err
+		}
+		if s.Source.Kind != source.KindAddress &&
+			slices.ContainsFunc(s.SelectingPolicies(), func(p *v1alpha1.CatalogPodPolicy) bool { return p.Name == name }) {
+			policy.Sources = append(policy.Sources, all.Items[i])
+		}
+	}
+	classes, err := v.loader.PriorityClasses(ctx)
+	if errs := resolve.ValidatePolicy(&stored, classes.DefaultValue()); len(errs) > 0 {
+		policy.Invalid = (&resolve.Error{Fields: errs}).Error()
+	}
+	return policy, err
+}
