@@ -27,6 +27,7 @@ func TestPodsAreRestrictedAndSelected(t *testing.T) {
 		"defaults":               render(t, ""),
 		"everything":             render(t, "", everything),
 		"install-all.yaml":       installFile(t, "all"),
+		"install-openshift.yaml": installFile(t, "openshift"),
 		"install-delegated.yaml": installFile(t, "delegated"),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -104,7 +105,7 @@ func TestNetworkPolicyOpensWhatTheControllerUses(t *testing.T) {
 			egress = append(egress, fmt.Sprintf("%s/%s", port.Port, *port.Protocol))
 		}
 	}
-	g.Expect(egress).To(ConsistOf("443/TCP", "16443/TCP", "5000/TCP", "53/UDP", "53/TCP", "5353/UDP", "5353/TCP"))
+	g.Expect(egress).To(ConsistOf("443/TCP", "16443/TCP", "5000/TCP", "53/UDP", "53/TCP", "5353/UDP", "5353/TCP", "50051/TCP"))
 	g.Expect(spec.Ingress).To(ConsistOf(And(
 		HaveField("Ports", ConsistOf(HaveField("Port.IntVal", int32(9443)))),
 		HaveField("From", HaveLen(1)),

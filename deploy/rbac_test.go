@@ -109,6 +109,8 @@ func TestTheControllerHasExactlyTheRightsItNeeds(t *testing.T) {
 		"rbac: {watchPriorityClasses: true}": slices.Concat(usual, in("cluster", "priorityclasses.scheduling.k8s.io: list watch")),
 		"rbac: {priorityTiers: true}": slices.Concat(usual,
 			in("cluster", "priorityclasses.scheduling.k8s.io: list watch create delete")),
+		"rbac: {securityContextConstraints: [anyuid]}": slices.Concat(usual,
+			in("cluster", "securitycontextconstraints.security.openshift.io/anyuid: use")),
 		"namespaces: [a, b]": slices.Concat(always, toGuardMetrics, in("a", toServe...), in("b", toServe...)),
 		"{namespaces: [a], rbac: {pullSecrets: true, configMapSources: true}}": slices.Concat(
 			always, toGuardMetrics, in("a", toServe...), in("a", toServeConfigMaps...), in("a", "secrets: get")),

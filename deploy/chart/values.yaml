@@ -1,88 +1,118 @@
-# docs/install.md describes every value.
-
-# Required. No image is published: `make image IMAGE=...` pushes one.
+# The controller's image. A released chart sets it, by digest.
 image: ""
+# As in a container.
 imagePullPolicy: IfNotPresent
+# As in a pod.
 imagePullSecrets: []
 
 # Which sources to serve: all, delegated, or auto (delegated beside OLM, else all).
 manage: auto
-# The namespaces to serve, each with a Role of its own. Empty serves the whole cluster.
+# Serve only these namespaces, which must exist, with a Role in each. Empty is all.
 namespaces: []
+# OLM's global catalog namespace.
 globalNamespace: olm
 
-# The hosts that may be asked whether a tag has moved.
-# null means the well-known public ones, and [] means none.
+# The hosts that may be asked whether a tag has moved. null is the well-known public ones, and [] is none.
 pollRegistries: null
+# How long an old pod answers after it leaves the Service. Whole seconds, up to 25s.
 drainDelay: 3s
+# How long a catalog's PodDisruptionBudget may hold up a drain.
 maxDrainWait: 10m
+# How many sources roll out at once after a change that is not their own.
 maxFleetRollouts: 10
 
-# What catalog pods run. An empty image means the controller's pinned default.
 catalogPods:
+  # Serves extracted content. Empty is the controller's default.
   opmImage: ""
+  # Copies extracted content. Empty is the controller's default.
   utilImage: ""
+  # Serves ConfigMap sources. Empty is the controller's default.
   configMapServerImage: ""
-  # 0 leaves the user to the cluster, as OpenShift requires.
+  # The user of restricted catalog pods. 0 leaves it to the cluster.
   userID: 1001
 
 log:
+  # debug, info or error.
   level: info
+  # json or text.
   format: json
 
-# Optional rights. The controller finds out at start which of them it has.
 rbac:
-  # Read pull secrets, to poll private registries without a check pod.
+  # Read every Secret in served namespaces, to poll private registries without starting a pod.
   pullSecrets: false
-  # Read ConfigMaps and manage Roles, to serve `sourceType: configmap`.
+  # Read ConfigMaps, and manage Roles and RoleBindings, to serve ConfigMap sources. Refused with `manage: delegated`.
   configMapSources: false
-  # Watch PriorityClasses, to react at once when one appears or changes.
+  # Watch PriorityClasses, to notice a new one at once and not within 30 s, and to report stale priorities.
   watchPriorityClasses: false
   # Also create and delete them, for a policy's priorityTiers.
   priorityTiers: false
+  # On OpenShift, the SecurityContextConstraints that catalog pods may use.
+  securityContextConstraints: []
 
 crds:
   # Install and upgrade the CatalogPodPolicy CRD.
   policy: true
-  # Create the CatalogSource CRD if the cluster lacks it. It is never updated.
+  # Create the CatalogSource CRD if the cluster lacks it.
   catalogSource: true
 
 metrics:
+  # Serve /metrics.
   enabled: true
-  # HTTPS, for callers that may get /metrics. false serves plain HTTP to anyone.
+  # Over HTTPS, to callers that may get that path. false is plain HTTP, to anyone.
   secure: true
+  # Their port.
   port: 8443
-  # Service accounts that may read them: [{namespace: monitoring, name: prometheus}]
+  # ServiceAccounts that may read them: [{namespace: monitoring, name: prometheus}]
   readers: []
   serviceMonitor:
+    # Create a ServiceMonitor. It does not verify the self-signed certificate.
     enabled: false
+    # Scrape with the token of a ServiceAccount from this chart, and not Prometheus's.
+    ownToken: false
+    # Between scrapes.
     interval: 30s
+    # Its labels.
     labels: {}
   alerts:
+    # Create a PrometheusRule, which expects the ServiceMonitor's job name.
     enabled: false
+    # Its labels.
     labels: {}
+  dashboard:
+    # Create a ConfigMap with the dashboard, for Grafana's sidecar.
+    enabled: false
 
 networkPolicy:
+  # Open what the controller uses, where traffic is denied by default.
   enabled: true
-  # TCP ports of the API server and of registries. DNS and the ports named in
-  # pollRegistries are always open.
+  # TCP ports of the API server and of any proxy. DNS, pollRegistries and catalog pods are added.
   egressPorts: [443, 6443, 8443]
-  # NetworkPolicy peers that may reach the metrics port. Empty means any.
+  # The peers that may reach the metrics port. Empty is any.
   metricsFrom: []
 
-# The controller's own pods. Catalog pods are placed by a CatalogPodPolicy.
+# The controller's pods, of which one leads.
 replicas: 2
+# As in a pod.
 priorityClassName: ""
+# Your keys are added.
 nodeSelector:
   kubernetes.io/os: linux
+# As in a pod.
 tolerations: []
+# As in a pod.
 affinity: {}
+# There is no memory limit, because the cache grows with the cluster.
 resources:
   requests:
     cpu: 20m
     memory: 128Mi
+# As in a pod.
 podAnnotations: {}
+# As in a pod.
 podLabels: {}
+# For HTTPS_PROXY and NO_PROXY, or a private CA in SSL_CERT_DIR.
 env: []
+# As in a pod.
 volumes: []
+# As in a container.
 volumeMounts: []

@@ -27,7 +27,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: controller
-          image: {{ required "set image: none is published, so push one with `make image IMAGE=...`" .Values.image | quote }}
+          image: {{ required "set image, which only a released chart has: `make image IMAGE=...` pushes one" .Values.image | quote }}
           imagePullPolicy: {{ .Values.imagePullPolicy }}
           args:
             - controller

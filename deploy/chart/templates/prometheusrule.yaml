@@ -17,38 +17,39 @@ spec:
     - name: catalogpod
       rules:
         {{- $job := printf "%s-metrics" (include "catalogpod.name" .) }}
+        # Where honorLabels is overridden, a source's namespace is in exported_namespace.
         - alert: CatalogSourceNotServing
           # Summed, so that a change of reason does not restart the wait.
-          expr: sum by (namespace, name) (catalogpod_source_condition{job="{{ $job }}", condition="Serving"}) == 0
+          expr: sum by (namespace, exported_namespace, name) (catalogpod_source_condition{job="{{ $job }}", condition="Serving"}) == 0
           for: 10m
           labels:
             severity: critical
           annotations:
-            summary: {{ `CatalogSource {{ $labels.namespace }}/{{ $labels.name }} has no Ready pod.` }}
+            summary: {{ `CatalogSource {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.name }} has no Ready pod.` }}
             description: Operators cannot be installed or upgraded from it. Its conditions give the cause.
         - alert: CatalogSourceStalled
-          expr: max by (namespace, name) (catalogpod_source_condition{job="{{ $job }}", condition="Stalled"}) == 1
+          expr: max by (namespace, exported_namespace, name) (catalogpod_source_condition{job="{{ $job }}", condition="Stalled"}) == 1
           for: 15m
           labels:
             severity: warning
           annotations:
-            summary: {{ `CatalogSource {{ $labels.namespace }}/{{ $labels.name }} cannot roll out.` }}
+            summary: {{ `CatalogSource {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.name }} cannot roll out.` }}
             description: It may be serving old content. Its Stalled condition says what to change.
         - alert: CatalogSourceContentRejected
-          expr: max by (namespace, name) (catalogpod_source_content_rejected{job="{{ $job }}"}) == 1
+          expr: max by (namespace, exported_namespace, name) (catalogpod_source_content_rejected{job="{{ $job }}"}) == 1
           for: 5m
           labels:
             severity: warning
           annotations:
-            summary: {{ `CatalogSource {{ $labels.namespace }}/{{ $labels.name }} has new content that is rejected.` }}
+            summary: {{ `CatalogSource {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.name }} has new content that is rejected.` }}
             description: The old content serves on. Its Stalled condition names what the new content lacks.
         - alert: CatalogSourcePollsFailing
-          expr: max by (namespace, name) (catalogpod_source_condition{job="{{ $job }}", condition="PollFailed"}) == 1
+          expr: max by (namespace, exported_namespace, name) (catalogpod_source_condition{job="{{ $job }}", condition="PollFailed"}) == 1
           for: 1h
           labels:
             severity: warning
           annotations:
-            summary: {{ `CatalogSource {{ $labels.namespace }}/{{ $labels.name }} has had no successful poll for an hour.` }}
+            summary: {{ `CatalogSource {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.name }} has had no successful poll for an hour.` }}
             description: It gets no new content. Its PollFailed condition gives the cause.
         - alert: CatalogpodHasNoLeader
           expr: absent(leader_election_master_status{job="{{ $job }}", name="catalogpod"} == 1)

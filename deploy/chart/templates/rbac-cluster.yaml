@@ -22,6 +22,12 @@ rules:
     resources: [priorityclasses]
     verbs: [list, watch{{ if .Values.rbac.priorityTiers }}, create, delete{{ end }}]
   {{- end }}
+  {{- with .Values.rbac.securityContextConstraints }}
+  - apiGroups: [security.openshift.io]
+    resources: [securitycontextconstraints]
+    resourceNames: {{ toJson . }}
+    verbs: [use]
+  {{- end }}
   {{- if and .Values.metrics.enabled .Values.metrics.secure }}
   # To check who asks for metrics.
   - apiGroups: [authentication.k8s.io]

@@ -23,7 +23,12 @@ spec:
       honorLabels: true
       {{- if .Values.metrics.secure }}
       scheme: https
+      {{- if .Values.metrics.serviceMonitor.ownToken }}
+      authorization:
+        credentials: {name: {{ include "catalogpod.name" . }}-scraper, key: token}
+      {{- else }}
       bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+      {{- end }}
       tlsConfig:
         # Each pod signs its own certificate when it starts.
         insecureSkipVerify: true

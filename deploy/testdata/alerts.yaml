@@ -1,0 +1,107 @@
+# Cases for `promtool test rules`. Source b is scraped where honorLabels is overridden.
+rule_files: [rules.yaml]
+tests:
+  - name: a catalog is down
+    interval: 1m
+    input_series:
+      - series: 'catalogpod_source_condition{job="catalogpod-metrics", namespace="demo", name="a", condition="Serving"}'
+        values: 0+0x20
+      - series: 'catalogpod_source_condition{job="catalogpod-metrics", namespace="home", exported_namespace="team", name="b", condition="Serving"}'
+        values: 0+0x20
+      - series: 'catalogpod_source_condition{job="catalogpod-metrics", namespace="demo", name="well", condition="Serving"}'
+        values: 1+0x20
+    alert_rule_test:
+      - {eval_time: 9m, alertname: CatalogSourceNotServing}
+      - eval_time: 11m
+        alertname: CatalogSourceNotServing
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: demo, name: a}
+            exp_annotations:
+              summary: CatalogSource demo/a has no Ready pod.
+              description: Operators cannot be installed or upgraded from it. Its conditions give the cause.
+          - exp_labels: {severity: critical, namespace: home, exported_namespace: team, name: b}
+            exp_annotations:
+              summary: CatalogSource team/b has no Ready pod.
+              description: Operators cannot be installed or upgraded from it. Its conditions give the cause.
+  - name: a stall changes its reason
+    interval: 1m
+    input_series:
+      - series: 'catalogpod_source_condition{job="catalogpod-metrics", namespace="demo", name="a", condition="Stalled", reason="NoRoom"}'
+        values: 1+0x8 stale
+      - series: 'catalogpod_source_condition{job="catalogpod-metrics", namespace="home", exported_namespace="team", name="b", condition="Stalled", reason="NoRoom"}'
+        values: 1+0x8 stale
+      - series: 'catalogpod_source_condition{job="catalogpod-metrics", namespace="demo", name="a", condition="Stalled", reason="Unschedulable"}'
+        values: _x9 1+0x20
+      - series: 'catalogpod_source_condition{job="catalogpod-metrics", namespace="home", exported_namespace="team", name="b", condition="Stalled", reason="Unschedulable"}'
+        values: _x9 1+0x20
+      - series: 'catalogpod_source_condition{job="catalogpod-metrics", namespace="demo", name="well", condition="Stalled"}'
+        values: 0+0x20
+    alert_rule_test:
+      - {eval_time: 14m, alertname: CatalogSourceStalled}
+      - eval_time: 16m
+        alertname: CatalogSourceStalled
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: demo, name: a}
+            exp_annotations:
+              summary: CatalogSource demo/a cannot roll out.
+              description: It may be serving old content. Its Stalled condition says what to change.
+          - exp_labels: {severity: warning, namespace: home, exported_namespace: team, name: b}
+            exp_annotations:
+              summary: CatalogSource team/b cannot roll out.
+              description: It may be serving old content. Its Stalled condition says what to change.
+  - name: a push is rejected
+    interval: 1m
+    input_series:
+      - series: 'catalogpod_source_content_rejected{job="catalogpod-metrics", namespace="demo", name="a"}'
+        values: 1+0x20
+      - series: 'catalogpod_source_content_rejected{job="catalogpod-metrics", namespace="home", exported_namespace="team", name="b"}'
+        values: 1+0x20
+    alert_rule_test:
+      - {eval_time: 4m, alertname: CatalogSourceContentRejected}
+      - eval_time: 6m
+        alertname: CatalogSourceContentRejected
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: demo, name: a}
+            exp_annotations:
+              summary: CatalogSource demo/a has new content that is rejected.
+              description: The old content serves on. Its Stalled condition names what the new content lacks.
+          - exp_labels: {severity: warning, namespace: home, exported_namespace: team, name: b}
+            exp_annotations:
+              summary: CatalogSource team/b has new content that is rejected.
+              description: The old content serves on. Its Stalled condition names what the new content lacks.
+  - name: polls keep failing
+    interval: 1m
+    input_series:
+      - series: 'catalogpod_source_condition{job="catalogpod-metrics", namespace="demo", name="a", condition="PollFailed"}'
+        values: 1+0x70
+      - series: 'catalogpod_source_condition{job="catalogpod-metrics", namespace="home", exported_namespace="team", name="b", condition="PollFailed"}'
+        values: 1+0x70
+      - series: 'catalogpod_source_condition{job="catalogpod-metrics", namespace="demo", name="well", condition="PollFailed"}'
+        values: 1+0x30 stale
+    alert_rule_test:
+      - {eval_time: 59m, alertname: CatalogSourcePollsFailing}
+      - eval_time: 61m
+        alertname: CatalogSourcePollsFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: demo, name: a}
+            exp_annotations:
+              summary: CatalogSource demo/a has had no successful poll for an hour.
+              description: It gets no new content. Its PollFailed condition gives the cause.
+          - exp_labels: {severity: warning, namespace: home, exported_namespace: team, name: b}
+            exp_annotations:
+              summary: CatalogSource team/b has had no successful poll for an hour.
+              description: It gets no new content. Its PollFailed condition gives the cause.
+  - name: the leader steps down after 15 minutes
+    interval: 1m
+    input_series:
+      - series: 'leader_election_master_status{job="catalogpod-metrics", name="catalogpod"}'
+        values: 1+0x14 0+0x20
+    alert_rule_test:
+      - {eval_time: 24m, alertname: CatalogpodHasNoLeader}
+      - eval_time: 26m
+        alertname: CatalogpodHasNoLeader
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: No catalogpod controller is leading, or none can be scraped.
+              description: Catalog pods keep serving, but none is replaced or updated.
