@@ -43,6 +43,9 @@ func UninstallChart() {
 	run("", env("HELM"), "uninstall", "catalogpod", namespace, "--wait")
 }
 
+// DeletePolicies removes every CatalogPodPolicy.
+func DeletePolicies() { kubectl("delete", "catalogpodpolicies", "--all") }
+
 // RestartController replaces all of the controller's pods at once.
 func RestartController() {
 	ginkgo.GinkgoHelper()

@@ -4,22 +4,23 @@
 set -euo pipefail
 
 module=github.com/operator-framework/operator-lifecycle-manager
-chart=$(go -C hack/peers list -mod=readonly -m -f '{{.Dir}}' "$module")/deploy/chart
+chart=${OLM_SOURCE:-$(go -C hack/peers list -mod=readonly -m -f '{{.Dir}}' "$module")}/deploy/chart
 
 render() {
   # The installType upstream would add a catalog from the internet.
-  "$HELM" template olm "$chart" --values=- <<VALUES
+  # The chart of 0.27 has no value for the opm image, so that flag follows one that it has.
+  "$HELM" template olm "$chart" --values=- <<VALUES | sed "/--configmapServerImage=/{p;s|--.*|--opmImage=$E2E_REGISTRY/opm:e2e|;}"
 installType: e2e
 namespace: olm
 catalog_namespace: olm
 olm:
-  image: {ref: "$E2E_REGISTRY/olm:e2e"}
+  image: {ref: "$E2E_REGISTRY/olm:e2e", pullPolicy: Always}
 catalog:
-  image: {ref: "$E2E_REGISTRY/olm:e2e"}
+  image: {ref: "$E2E_REGISTRY/olm:e2e", pullPolicy: Always}
   commandArgs: --configmapServerImage=$E2E_REGISTRY/configmap-server:e2e
   opmImageArgs: --opmImage=$E2E_REGISTRY/opm:e2e
 package:
-  image: {ref: "$E2E_REGISTRY/olm:e2e"}
+  image: {ref: "$E2E_REGISTRY/olm:e2e", pullPolicy: Always}
   replicaCount: 1
 VALUES
 }

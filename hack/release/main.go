@@ -1,5 +1,5 @@
-// Release builds what is shipped: `release image` the container image, and
-// `release dist` the archives. Run it from the repository's root, through make.
+// Release builds what is shipped: `release image` the container image, `release dist` the archives, and
+// `release images` lists the images that catalog pods need. Run it from the repository's root, through make.
 package main
 
 import (
@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+
+	"github.com/catalogpod/catalogpod/pkg/render"
 )
 
 func main() {
@@ -29,9 +31,13 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 			return runImage(ctx, args[1:], stdout)
 		case "dist":
 			return runDist(ctx, args[1:], stdout)
+		case "images":
+			defaults := render.DefaultOptions()
+			_, err := fmt.Fprintf(stdout, "%s\n%s\n%s\n", defaults.OPMImage, defaults.UtilImage, defaults.ConfigMapServerImage)
+			return err
 		}
 	}
-	return errors.New("usage: release image|dist [flags]")
+	return errors.New("usage: release image|dist|images [flags]")
 }
 
 // writeFile also prints the file's name.
