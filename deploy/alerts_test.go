@@ -27,6 +27,7 @@ func TestEachAlertFiresWhenItShould(t *testing.T) {
 
 	g.Expect(os.WriteFile(filepath.Join(dir, "rules.yaml"), rules, 0o600)).To(Succeed())
 	g.Expect(os.WriteFile(filepath.Join(dir, "cases.yaml"), cases, 0o600)).To(Succeed())
-	output, err := exec.CommandContext(t.Context(), os.Getenv("PROMTOOL"), "test", "rules", filepath.Join(dir, "cases.yaml")).CombinedOutput()
+	output, err := exec.CommandContext(t.Context(), os.Getenv("PROMTOOL"), "test", "rules",
+		filepath.Join(dir, "cases.yaml")).CombinedOutput()
 	g.Expect(err).NotTo(HaveOccurred(), "%s", output)
 }

@@ -81,7 +81,8 @@ var _ = Describe("Following the status's advice brings a source back:", Simulate
 			}).
 				Should(HaveField("Status.Phase", corev1.PodRunning))
 			source.SetImage(Image("v2"))
-		}, And(BeStalled(v1alpha1.ReasonUnschedulable, "another workload's pods"), Not(BeStalled("", "Recreate"))), func() { ns.AddNode() })
+		}, And(BeStalled(v1alpha1.ReasonUnschedulable, "another workload's pods"), Not(BeStalled("", "Recreate"))),
+			func() { ns.AddNode() })
 	})
 
 	It("adopting, where OLM's idle pod fills the quota", func() {

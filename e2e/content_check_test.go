@@ -104,7 +104,8 @@ var _ = Describe("Under contentPolicy: Verified,", Simulated, func() {
 		InstallSubscriptionCRD(SwitchToOwnCluster(sandbox.Options{}))
 		ns, meta := NewNamespace(), metav1.ObjectMeta{Name: "first-release"}
 		Expect(Kube.RbacV1().ClusterRoles().Create(ctx, &rbacv1.ClusterRole{ObjectMeta: meta, Rules: []rbacv1.PolicyRule{
-			{Verbs: []string{"*"}, Resources: []string{"*"}, APIGroups: []string{"", "policy", "networking.k8s.io", "events.k8s.io", "catalogpod.dev"}},
+			{Verbs: []string{"*"}, Resources: []string{"*"},
+				APIGroups: []string{"", "policy", "networking.k8s.io", "events.k8s.io", "catalogpod.dev"}},
 			{Verbs: []string{"*"}, Resources: []string{"catalogsources", "catalogsources/status"}, APIGroups: []string{"*"}},
 		}}, metav1.CreateOptions{})).Error().To(Succeed())
 		Expect(Kube.RbacV1().ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{
@@ -112,7 +113,8 @@ var _ = Describe("Under contentPolicy: Verified,", Simulated, func() {
 			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: ns.Name, Name: "default"}},
 		}, metav1.CreateOptions{})).Error().To(Succeed())
 		ns.AwaitDefaultServiceAccount()
-		token, err := Kube.CoreV1().ServiceAccounts(ns.Name).CreateToken(ctx, "default", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+		token, err := Kube.CoreV1().ServiceAccounts(ns.Name).CreateToken(ctx, "default", &authenticationv1.TokenRequest{},
+			metav1.CreateOptions{})
 		Expect(err).NotTo(HaveOccurred())
 		account, kubeconfig := rest.AnonymousClientConfig(Config), filepath.Join(GinkgoT().TempDir(), "kubeconfig")
 		account.BearerToken = token.Status.Token
@@ -129,7 +131,9 @@ var _ = Describe("Under contentPolicy: Verified,", Simulated, func() {
 })
 
 // survivesKills makes a push that is rejected and one that serves, and undoes that.
-func survivesKills(ns *Namespace, source *Source, controller *Controller, proxy *FaultProxy, push func(string), bad, good string) {
+func survivesKills(
+	ns *Namespace, source *Source, controller *Controller, proxy *FaultProxy, push func(string), bad, good string,
+) {
 	GinkgoHelper()
 	first := source.ServedDigests()
 	command := func(name string) { Expect(ns.CLI(name, source.Name, "--wait=false")).To(ExitWith(0)) }

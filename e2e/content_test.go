@@ -41,7 +41,8 @@ var _ = Describe("Content", Simulated, func() {
 		source.PollNow()
 		Eventually(source.Status).Should(HaveCondition(v1alpha1.ConditionPollFailed, "True", v1alpha1.ReasonCheckPodFailed))
 		Expect(ns.CLI("status")).To(ExitWith(0, "DIGEST POLLED", "Ready 111111111111 Failed"))
-		Expect(controller.Metrics()).To(ContainSubstring(`condition="PollFailed",name="cat",namespace=%q,reason="CheckPodFailed"} 1`, ns.Name))
+		Expect(controller.Metrics()).To(
+			ContainSubstring(`condition="PollFailed",name="cat",namespace=%q,reason="CheckPodFailed"} 1`, ns.Name))
 
 		controller.Kill()
 		source.AllowGaps()
@@ -121,7 +122,8 @@ var _ = Describe("Content", Simulated, func() {
 		Expect(ns.CLI("poll", "cat")).To(ExitWith(0, "serves "+two+", in place of "+one))
 		Eventually(source.Events).Should(HaveEvent("NewContent", one, two))
 		Expect(ns.CLI("status", "cat")).To(ExitWith(0, "Digest: "+two, "Polled: "))
-		Expect(ns.CLI("history", "cat")).To(ExitWith(0, "1 111111111111 "+Image("v1"), "first pod 2 222222222222", "on request serving"))
+		Expect(ns.CLI("history", "cat")).To(ExitWith(0, "1 111111111111 "+Image("v1"), "first pod 2 222222222222",
+			"on request serving"))
 
 		By("undo, which outlasts a poll")
 		Expect(ns.CLI("undo", "cat", "--to-revision=7")).To(ExitWith(1, "there is no revision 7"))

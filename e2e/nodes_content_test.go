@@ -195,12 +195,14 @@ var _ = Describe("A push", nodes.Label, func() {
 
 		nodes.LoseNode(node)
 		for _, s := range all {
-			Eventually(s.OurPods, 3*time.Minute, time.Second).Should(ConsistOf(And(nodes.BeReady(), HaveField("Spec.NodeName", Not(Equal(node))))))
+			Eventually(s.OurPods, 3*time.Minute, time.Second).Should(ConsistOf(And(nodes.BeReady(),
+				HaveField("Spec.NodeName", Not(Equal(node))))))
 			Expect(s.pushAndPoll("v2")).To(ExitWith(0))
 		}
 		nodes.AwaitInstalled(inPlace.Source, 2)
 		nodes.AwaitInstalled(adopted.Source, 2)
-		Expect(polled.Status()).To(beReadyAndSay("node "+node+" was lost", "kubectl rollout restart -n olm deployment/catalog-operator"))
+		Expect(polled.Status()).To(beReadyAndSay("node "+node+" was lost",
+			"kubectl rollout restart -n olm deployment/catalog-operator"))
 		nodes.RestartOLM()
 		nodes.AwaitInstalled(polled.Source, 2)
 		Eventually(polled.Status).ShouldNot(beReadyAndSay("was lost"))

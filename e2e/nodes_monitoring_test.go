@@ -17,7 +17,7 @@ import (
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 )
 
-var _ = It("Monitoring fits its CRDs, and a real Prometheus has data for every query of the dashboard", nodes.Label, Serial, func() {
+var _ = It("Monitoring fits its CRDs, and Prometheus has data for each query of the dashboard", nodes.Label, Serial, func() {
 	const monitored = "metrics.serviceMonitor.enabled=true,metrics.alerts.enabled=true"
 	nodes.InstallMonitoringCRDs()
 	nodes.ValidateChart(monitored)

@@ -15,7 +15,7 @@ import (
 )
 
 // The node is full of an extended resource that only this spec's pods ask for, so no other spec's pod is a victim.
-var _ = It("Raising a catalog's priority on a full node preempts another pod, and loses no call", nodes.Label, func(ctx SpecContext) {
+var _ = It("Raising a catalog's priority on a full node preempts another pod, with no gap", nodes.Label, func(ctx SpecContext) {
 	ns, node, seat := NewNamespace(), UntaintedNode().Name, "e2e.catalogpod.dev/"+UniqueName("seat")
 	nodes.Advertise(node, seat, 2)
 	ns.AwaitDefaultServiceAccount()

@@ -19,7 +19,8 @@ var _ = It("The walk-through holds with only a release's artifacts, and loses no
 	nodes.MakeRelease("v0.1.1")
 	for file, want := range map[string]string{
 		"install-delegated.yaml": "/release/catalogpod@sha256:", "install-openshift.yaml": "/release/catalogpod@sha256:",
-		"images.txt": "/opm:", "catalogpod.yaml": "sha256: ", "catalogpod_v0.1.0_linux_" + runtime.GOARCH + ".cdx.json": "k8s.io/client-go",
+		"images.txt": "/opm:", "catalogpod.yaml": "sha256: ",
+		"catalogpod_v0.1.0_linux_" + runtime.GOARCH + ".cdx.json": "k8s.io/client-go",
 	} {
 		Expect(os.ReadFile(filepath.Join(dist, file))).To(And(ContainSubstring(want), Not(ContainSubstring("registry.invalid"))))
 	}

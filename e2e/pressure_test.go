@@ -65,7 +65,8 @@ var _ = Describe("On a full cluster,", Simulated, func() {
 		)
 	}
 
-	DescribeTable("the old pod serves on if it is the only victim, until", func(ctx SpecContext, remedy func(context.Context, *Source, string)) {
+	type remedy = func(ctx context.Context, source *Source, node string)
+	DescribeTable("the old pod serves on if it is the only victim, until", func(ctx SpecContext, remedy remedy) {
 		node := ns.AddNode(roomFor(1))
 		ns.StartController()
 		source := ns.CreateSource("cat", WithPodConfig(ns.OnOwnNodes()))
@@ -80,7 +81,8 @@ var _ = Describe("On a full cluster,", Simulated, func() {
 			source.Annotate(v1alpha1.AnnotationConfig, "strategy: Recreate")
 		}),
 		Entry("its node has room", func(ctx context.Context, _ *Source, node string) {
-			Expect(Kube.CoreV1().Nodes().PatchStatus(ctx, node, []byte(`{"status": {"allocatable": {"pods": "2"}}}`))).Error().To(Succeed())
+			moreRoom := []byte(`{"status": {"allocatable": {"pods": "2"}}}`)
+			Expect(Kube.CoreV1().Nodes().PatchStatus(ctx, node, moreRoom)).Error().To(Succeed())
 		}),
 	)
 
@@ -109,14 +111,18 @@ var _ = Describe("On a full cluster,", Simulated, func() {
 
 	It("a pod names no node that a taint keeps it off, and none that is gone", func(ctx SpecContext) {
 		node := sandbox.NewNode(UniqueName(ns.Name))
-		node.Labels[PoolKey], node.Spec.Taints = ns.Name, []corev1.Taint{{Key: PoolKey, Value: ns.Name, Effect: corev1.TaintEffectNoSchedule}}
+		node.Labels[PoolKey] = ns.Name
+		node.Spec.Taints = []corev1.Taint{{Key: PoolKey, Value: ns.Name, Effect: corev1.TaintEffectNoSchedule}}
 		Expect(Kube.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})).Error().To(Succeed())
 		ns.StartController()
 		tolerant := ns.OnOwnNodes()
-		tolerant.Tolerations = append(tolerant.Tolerations, corev1.Toleration{Key: "karpenter.sh/disrupted", Operator: corev1.TolerationOpExists})
-		plain, wild := ns.CreateReadySource("plain", WithPodConfig(ns.OnOwnNodes())), ns.CreateReadySource("wild", WithPodConfig(tolerant))
+		tolerant.Tolerations = append(tolerant.Tolerations,
+			corev1.Toleration{Key: "karpenter.sh/disrupted", Operator: corev1.TolerationOpExists})
+		plain := ns.CreateReadySource("plain", WithPodConfig(ns.OnOwnNodes()))
+		wild := ns.CreateReadySource("wild", WithPodConfig(tolerant))
 		EditNode(node.Name, NodeTaint("karpenter.sh/disrupted", corev1.TaintEffectNoSchedule))
-		for source, names := range map[*Source]OmegaMatcher{plain: Not(ContainSubstring(node.Name)), wild: ContainSubstring(node.Name)} {
+		namesNode := ContainSubstring(node.Name)
+		for source, names := range map[*Source]OmegaMatcher{plain: Not(namesNode), wild: namesNode} {
 			old := source.RolledOutPod()
 			source.AllowGaps()
 			source.AwaitReconcile()
@@ -151,7 +157,8 @@ var _ = Describe("On a full cluster,", Simulated, func() {
 		Expect(ns.CLI("wait", sources[0].Name)).To(ExitWith(3, "PriorityClassNotFound"))
 
 		policy.Patch(`defaults: {priorityClassName: null, nodeSelector: {disk: tape}}`)
-		waits := And(BeServing(), HaveCondition(v1alpha1.ConditionReady, "False", v1alpha1.ReasonWaitingForTurn, "one source at a time"))
+		waits := And(BeServing(),
+			HaveCondition(v1alpha1.ConditionReady, "False", v1alpha1.ReasonWaitingForTurn, "one source at a time"))
 		statuses := func() (all []Status) {
 			for _, source := range sources {
 				source.AwaitReconcile()

@@ -78,8 +78,9 @@ func TestLedger(t *testing.T) {
 		"selector last, heard first": {
 			changes: changes{pod("b", ready, onlyB), at("2", service(toB)), at("1", pod("a", ready, terminating))}, want: gap,
 		},
-		"other content":               {changes: changes{pod("b", ready, runs("catalog:v1"))}, want: "other content in b"},
-		"from a candidate":            {changes: changes{pod("b", unselected, runs("catalog:v1")), pod("b", ready, runs("catalog:v1"))}},
+		"other content": {changes: changes{pod("b", ready, runs("catalog:v1"))}, want: "other content in b"},
+		"from a candidate": {changes: changes{pod("b", unselected, runs("catalog:v1")),
+			pod("b", ready, runs("catalog:v1"))}},
 		"from an undo":                {changes: changes{pod("b", ready, runs("catalog@"+Digest("2")))}},
 		"policy for another port":     {changes: changes{policy(80)}, want: shutOut},
 		"pod that no policy selects":  {changes: changes{pod("b", ready, olms)}, want: shutOut},

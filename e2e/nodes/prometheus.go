@@ -37,7 +37,8 @@ func StartPrometheus() (series func(query string) (int, error)) {
 	config, address := filepath.Join(group.Dir, "config.yaml"), fmt.Sprint("127.0.0.1:", must(procgroup.FreePorts(1))[0])
 	Expect(os.WriteFile(config, fmt.Appendf(nil, `scrape_configs:
 - {job_name: catalogpod-metrics, scrape_interval: 1s, scheme: https, honor_labels: true, tls_config: {insecure_skip_verify: true},
-   authorization: {credentials: %q}, static_configs: [{targets: %s}]}`, secret.Data["token"], must(json.Marshal(targets))), 0o600)).
+   authorization: {credentials: %q}, static_configs: [{targets: %s}]}`,
+		secret.Data["token"], must(json.Marshal(targets))), 0o600)).
 		To(Succeed())
 	must(group.Start(exec.CommandContext(ctx, env("PROMETHEUS"),
 		"--config.file="+config, "--storage.tsdb.path="+filepath.Join(group.Dir, "data"), "--web.listen-address="+address)))
@@ -88,7 +89,8 @@ func InstallMonitoringCRDs() {
 // ValidateChart has the API server judge what these values render, and refuse any field that it does not know.
 func ValidateChart(values string) {
 	ginkgo.GinkgoHelper()
-	manifest := run("", env("HELM"), "template", "catalogpod", "deploy/chart", "--namespace="+chartNamespace, "--set=image=a,"+values,
+	manifest := run("", env("HELM"), "template", "catalogpod", "deploy/chart", "--namespace="+chartNamespace,
+		"--set=image=a,"+values,
 		"--show-only=templates/servicemonitor.yaml", "--show-only=templates/prometheusrule.yaml")
 	run(manifest, "kubectl", "apply", "--dry-run=server", "--validate=strict", "--filename=-")
 }

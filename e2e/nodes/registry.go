@@ -53,7 +53,8 @@ func ThroughOwnRegistry(name string) (renamed string, stop func()) {
 	ginkgo.GinkgoHelper()
 	address := optionalEnv("E2E_SPARE_REGISTRY")
 	server := &http.Server{
-		Handler: httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: env("E2E_REGISTRY")}), ReadHeaderTimeout: time.Minute,
+		Handler:           httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: env("E2E_REGISTRY")}),
+		ReadHeaderTimeout: time.Minute,
 	}
 	listener := must(net.Listen("tcp", address))
 	go func() { _ = server.Serve(listener) }() // it fails only once it is closed

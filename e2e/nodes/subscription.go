@@ -111,7 +111,8 @@ func AwaitResolution(source *harness.Source, resolves bool) {
 // AwaitResolved waits until OLM has chosen bundle n for the Subscription.
 func AwaitResolved(source *harness.Source, n int) {
 	ginkgo.GinkgoHelper()
-	unpacks := HaveField("Spec.Template.Spec.InitContainers", ContainElement(HaveField("Image", demo.BundleImage(env("E2E_REGISTRY"), n))))
+	unpacks := HaveField("Spec.Template.Spec.InitContainers",
+		ContainElement(HaveField("Image", demo.BundleImage(env("E2E_REGISTRY"), n))))
 	Eventually(func() (*batchv1.JobList, error) {
 		return harness.Kube.BatchV1().Jobs(source.Namespace).List(ctx, metav1.ListOptions{})
 	}).Should(HaveField("Items", ContainElement(unpacks)))

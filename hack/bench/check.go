@@ -75,12 +75,13 @@ func startOPM(ctx context.Context, group *procgroup.Group, opm string, packages 
 	if err := errors.Join(err, os.WriteFile(filepath.Join(dir, "catalog.json"), fileBasedCatalog(packages), 0o600)); err != nil {
 		return "", err
 	}
-	process, err := group.Start(exec.Command(opm, "serve", dir, fmt.Sprint("--port=", ports[0]), "--pprof-addr=", "--termination-log="+os.DevNull))
+	process, err := group.Start(exec.Command(opm, "serve", dir, fmt.Sprint("--port=", ports[0]), "--pprof-addr=",
+		"--termination-log="+os.DevNull))
 	if err != nil {
 		return "", err
 	}
 	address := fmt.Sprint("127.0.0.1:", ports[0])
-	return address, wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, 20*time.Minute, true, func(context.Context) (bool, error) {
+	return address, wait.PollUntilContextTimeout(ctx, time.Second, 20*time.Minute, true, func(context.Context) (bool, error) {
 		if !process.Running() {
 			return false, errors.New("opm exited: " + process.LogTail(3))
 		}

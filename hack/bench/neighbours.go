@@ -36,7 +36,8 @@ func measureNeighbours(ctx context.Context, o *options, r *report) error {
 			return nil, err
 		}
 		r.add(row{
-			work: fmt.Sprintf("Dead pod to replacement, p99, beside %d sources behind a hanging webhook and %[1]d that are evicted", badNeighbours),
+			work: fmt.Sprintf("Dead pod to replacement, p99, beside %d sources behind a hanging webhook and %[1]d that are evicted",
+				badNeighbours),
 			ours: fmt.Sprintf("%.0f ms (median %.0f, of %d)", p99(delays), median(delays), len(delays)),
 		}.atMost(p99(delays), maxDelayMillis, "ms"))
 		return p, nil
@@ -61,7 +62,8 @@ func (c *testbed) addBadNeighbours(ctx context.Context) error {
 		}))
 	}
 	return errors.Join(err, wait.PollUntilContextTimeout(ctx, time.Second, timeout, true, func(context.Context) (bool, error) {
-		return !c.pods.firstSeen(client.ObjectKey{Namespace: "evicted", Name: fmt.Sprint("cat-", badNeighbours-1)}, image(1)).IsZero(), nil
+		return !c.pods.firstSeen(client.ObjectKey{Namespace: "evicted", Name: fmt.Sprint("cat-", badNeighbours-1)},
+			image(1)).IsZero(), nil
 	}))
 }
 

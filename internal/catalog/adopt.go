@@ -38,7 +38,8 @@ func Adopt(src *source.Source, service *corev1.Service) (*Edit, error) {
 
 	wasTemplate := src.Annotations[v1alpha1.AnnotationImageTemplate] != ""
 	if wasTemplate && src.ImageField.String() == "spec.image" {
-		return nil, errors.New("the " + v1alpha1.AnnotationImageTemplate + " annotation has an unknown variable: correct or remove it first")
+		return nil, errors.New("the " + v1alpha1.AnnotationImageTemplate +
+			" annotation has an unknown variable: correct or remove it first")
 	}
 	edit.remove(src, v1alpha1.AnnotationImageTemplate) // OLM would put spec.image back at once
 	if wasTemplate && !src.Content.HasVariables() {

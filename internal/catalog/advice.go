@@ -63,7 +63,8 @@ func (d *Desired) blameAntiAffinity(problem *rollout.Problem) *rollout.Problem {
 	}
 	return &rollout.Problem{
 		Reason: v1alpha1.ReasonUnschedulable, Since: problem.Since,
-		Message: problem.Message + " A required anti-affinity between it and another workload's pods keeps it off: change that rule, or add a node",
+		Message: problem.Message + " A required anti-affinity between it and another workload's pods keeps it off: " +
+			"change that rule, or add a node",
 	}
 }
 

@@ -51,9 +51,11 @@ func whyRefused(spec *corev1.PodSpec, key, value string) string {
 		}
 	case key == corev1.TolerationsAnnotationKey:
 		return "it has no effect, so use grpcPodConfig.tolerations"
-	case isAppArmor && (!appArmorProfile.MatchString(value) || !slices.ContainsFunc(slices.Concat(spec.InitContainers, spec.Containers), named)):
+	case isAppArmor && (!appArmorProfile.MatchString(value) ||
+		!slices.ContainsFunc(slices.Concat(spec.InitContainers, spec.Containers), named)):
 		return "it must name a container of the pod, and an AppArmor profile"
-	case strings.Contains(key, "seccomp.security.alpha.kubernetes.io/") && (!seccompProfile.MatchString(value) || strings.Contains(value, "..")):
+	case strings.Contains(key, "seccomp.security.alpha.kubernetes.io/") &&
+		(!seccompProfile.MatchString(value) || strings.Contains(value, "..")):
 		return "it must name a seccomp profile"
 	}
 	return ""

@@ -45,7 +45,8 @@ type youngPod struct {
 func (d *Desired) youngPods() (young []youngPod) {
 	for _, pod := range d.pods {
 		if pod.Live() && !isPoll(&pod) && !disrupted(d.s.Pod(pod.Name)) && d.s.Now.Sub(pod.Created) < rollout.ProvenAfter {
-			end := EarlyEnd{Name: pod.Name, Hash: pod.Hash, Number: pod.Number, Failures: pod.Failures, Created: metav1.NewTime(pod.Created)}
+			end := EarlyEnd{Name: pod.Name, Hash: pod.Hash, Number: pod.Number, Failures: pod.Failures,
+				Created: metav1.NewTime(pod.Created)}
 			young = append(young, youngPod{end, pod.UID, pod.Ready})
 		}
 	}
@@ -56,7 +57,8 @@ func disrupted(pod *corev1.Pod) bool {
 	return condition(pod, corev1.DisruptionTarget).Status == corev1.ConditionTrue
 }
 
-// noteEarlyEnds looks at what has become of the young pods. It keeps the latest end of the wanted pod, and of the last known good.
+// noteEarlyEnds looks at what has become of the young pods.
+// It keeps the latest end of the wanted pod, and of the last known good.
 func (d *Desired) noteEarlyEnds() {
 	latest := map[string]EarlyEnd{}
 	for _, end := range slices.Concat(d.Content.EarlyEnds, d.s.earlyEnds) {

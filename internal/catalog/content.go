@@ -229,7 +229,8 @@ func (d *Desired) contentWarnings() []string {
 		}
 	}
 	if d.undo != nil {
-		add(true, "an undo has it serve "+d.undo.to.Reference()+", until the image is edited or the tag moves on from "+d.undo.from.Digest)
+		add(true, "an undo has it serve "+d.undo.to.Reference()+
+			", until the image is edited or the tag moves on from "+d.undo.from.Digest)
 	} else if d.Plan.Settled() && c.Digest != "" {
 		add(c.Image != d.Wanted.Pod.Image, "it still serves "+c.Reference()+" from an undo: run "+poll)
 	}

@@ -32,7 +32,8 @@ func TestThePromisesHoldThroughPushes(t *testing.T) {
 			if r.IntN(4) == 0 {
 				what := p.mishap(r)
 				story = append(story, what)
-				mayChange = mayChange || !slices.Contains([]string{"push", "evict", "setting", "restart", "registry"}, strings.Fields(what)[0])
+				mayChange = mayChange || !slices.Contains([]string{"push", "evict", "setting", "restart", "registry"},
+					strings.Fields(what)[0])
 			}
 			p.advance(time.Second)
 			p.Pods = slices.DeleteFunc(p.Pods, func(pod *corev1.Pod) bool { return terminating(pod) && r.IntN(2) == 0 })

@@ -66,7 +66,8 @@ func TestATagThatFailsGivesWayToTheDigest(t *testing.T) {
 		p.settle()
 		p.expectServing("1", v1alpha1.ReasonRolledOut, "the tag could not be pulled or run")
 		container := p.servingPods()[0].Spec.Containers[0]
-		if tried := p.created - before; tried != map[bool]int{true: 1, false: 2}[known] || container.ImagePullPolicy != corev1.PullIfNotPresent {
+		if tried := p.created - before; tried != map[bool]int{true: 1, false: 2}[known] ||
+			container.ImagePullPolicy != corev1.PullIfNotPresent {
 			t.Errorf("known %t: it took %d pods, and the last has %s", known, tried, container.ImagePullPolicy)
 		}
 		p.pushAndPoll("2")

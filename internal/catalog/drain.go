@@ -58,7 +58,8 @@ func (d *Desired) ensurePodDisruptionBudget(guarded bool) {
 
 // timeDrain is what a drain is owed even when the source's settings could not be loaded.
 func (d *Desired) timeDrain() {
-	if pdb, has := d.s.Owned(PodDisruptionBudget(d.s.Source, nil)).(*policyv1.PodDisruptionBudget); has && pdb.Spec.MinAvailable != nil {
+	pdb, has := d.s.Owned(PodDisruptionBudget(d.s.Source, nil)).(*policyv1.PodDisruptionBudget)
+	if has && pdb.Spec.MinAvailable != nil {
 		liftAt := d.liftAt(cmp.Or(pdb.Spec.MinAvailable.IntValue(), v1alpha1.MaxReplicas)) // one that is lifted stays so
 		d.ensure(PodDisruptionBudget(d.s.Source, func(pdb *policyv1.PodDisruptionBudget) { lift(pdb, liftAt, d.s.Now) }))
 	}

@@ -109,7 +109,8 @@ func (r *DryRun) outranks(pod *corev1.Pod) bool {
 
 // See adds one of those nodes, with all the pods on it.
 func (r *DryRun) See(src *source.Source, admitted *corev1.Pod, node *corev1.Node, neighbours []corev1.Pod) {
-	if selected, _ := nodeaffinity.GetRequiredNodeAffinity(admitted).Match(node); !selected || repels(node, admitted.Spec.Tolerations) {
+	selected, _ := nodeaffinity.GetRequiredNodeAffinity(admitted).Match(node)
+	if !selected || repels(node, admitted.Spec.Tolerations) {
 		return
 	}
 	// Other catalogs' pods are no victims: in a fleet rollout they have budgets too.
@@ -120,5 +121,6 @@ func (r *DryRun) See(src *source.Source, admitted *corev1.Pod, node *corev1.Node
 	if atRisk && !fits(admitted, node, neighbours, noVictim) {
 		r.Endangered = append(r.Endangered, node.Name)
 	}
-	r.FitsInstead = r.FitsInstead || fits(admitted, node, neighbours, func(pod *corev1.Pod) bool { return !IsOwned(src, pod) && noVictim(pod) })
+	stays := func(pod *corev1.Pod) bool { return !IsOwned(src, pod) && noVictim(pod) }
+	r.FitsInstead = r.FitsInstead || fits(admitted, node, neighbours, stays)
 }

@@ -18,7 +18,8 @@ import (
 )
 
 // On a full cluster the scheduler preempts for a pod of higher priority, and does not spare the pod that it replaces.
-// A PodDisruptionBudget makes it take other victims. Where there would be none it ignores that, so there the pod keeps off the node.
+// A PodDisruptionBudget makes it take other victims.
+// Where there would be none it ignores that, so there the pod keeps off the node.
 
 func priorityOf(pod *corev1.Pod) int32 { return ptr.Deref(pod.Spec.Priority, 0) }
 
@@ -75,7 +76,8 @@ func (d *Desired) guardAgainstPreemption() (needsPDB bool) {
 func (d *Desired) freeSparingPods() {
 	for i := range d.pods {
 		pod := &d.pods[i]
-		if len(pod.Spares) == 0 || !pod.Live() || pod.Problem == nil || pod.Hash != d.Wanted.Hash || d.s.Pod(pod.Name).Spec.NodeName != "" {
+		if len(pod.Spares) == 0 || !pod.Live() || pod.Problem == nil || pod.Hash != d.Wanted.Hash ||
+			d.s.Pod(pod.Name).Spec.NodeName != "" {
 			continue
 		}
 		pod.Problem = &rollout.Problem{
@@ -126,8 +128,9 @@ func avoids(affinity *corev1.Affinity, podLabels map[string]string) bool {
 	if affinity == nil || affinity.PodAntiAffinity == nil {
 		return false
 	}
-	return slices.ContainsFunc(affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, func(term corev1.PodAffinityTerm) bool {
-		selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
-		return err == nil && selector.Matches(labels.Set(podLabels))
-	})
+	return slices.ContainsFunc(affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
+		func(term corev1.PodAffinityTerm) bool {
+			selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
+			return err == nil && selector.Matches(labels.Set(podLabels))
+		})
 }

@@ -60,5 +60,6 @@ func (n *LostNode) warning(olmNamespace string) string {
 		return ""
 	}
 	return "node " + text.Line(n.Name, maxQuote) + " was lost with a pod of this source, and OLM may still be connected to that " +
-		"and resolve old content: run `kubectl rollout restart -n " + olmNamespace + " deployment/catalog-operator deployment/packageserver`"
+		"and resolve old content: run `kubectl rollout restart -n " + olmNamespace +
+		" deployment/catalog-operator deployment/packageserver`"
 }

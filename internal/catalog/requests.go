@@ -112,8 +112,9 @@ func (d *Desired) CandidateProblem() *rollout.Problem {
 
 // MayRecover says whether a poll or an undo is under way, whatever the source is stalled by.
 func (d *Desired) MayRecover() bool {
-	return d.PollPending() && d.CandidateProblem() == nil || d.undo != nil && d.paused == nil && !d.Plan.Settled() && d.Plan.Problem == nil &&
-		d.Content.Rejected != nil
+	return d.PollPending() && d.CandidateProblem() == nil ||
+		d.undo != nil && d.paused == nil && !d.Plan.Settled() && d.Plan.Problem == nil &&
+			d.Content.Rejected != nil
 }
 
 // Undone says whether an undo holds, and its content has rolled out.

@@ -82,7 +82,9 @@ func (d *Desired) passesCheck(candidate *rollout.Pod) bool {
 		d.Content.Warning = &ContentWarning{candidate.Digest, why}
 		return true
 	}
-	dropped := slices.DeleteFunc(query.Channels, func(channel Channel) bool { return !answer.Old.Has[channel] || answer.New.Has[channel] })
+	dropped := slices.DeleteFunc(query.Channels, func(channel Channel) bool {
+		return !answer.Old.Has[channel] || answer.New.Has[channel]
+	})
 	if empty := answer.New.Empty && !answer.Old.Empty; empty || len(dropped) > 0 {
 		d.Content.Rejected = &Rejection{Content{d.Wanted.Pod.Image, candidate.Digest}, empty, dropped[:min(len(dropped), maxDropped)]}
 		return false

@@ -141,4 +141,3 @@ func TestTheEnvironmentTurnsColourOff(t *testing.T) {
 		NewWithT(t).Expect(newPrinter(terminal).text(red("a"))).To(Equal(c.want), "%+v", c)
 	}
 }
-

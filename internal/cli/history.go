@@ -10,7 +10,11 @@ import (
 )
 
 func historyCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "history NAME", Short: "List the content that a source has served", Args: sourceNames(cobra.ExactArgs(1))}
+	cmd := &cobra.Command{
+		Use:   "history NAME",
+		Short: "List the content that a source has served",
+		Args:  sourceNames(cobra.ExactArgs(1)),
+	}
 	kube, output := addKubeFlags(cmd), addOutputFlag(cmd, "")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := kube.connect(cmd)

@@ -56,7 +56,8 @@ func (p *poller) unchanged(ctx context.Context, namespace string, query *catalog
 	if !p.registries.Allows(query.Image) {
 		return false
 	}
-	unchanged, err := p.registries.Unchanged(ctx, namespace, query.Image, query.Running, p.pullSecrets(ctx, namespace, query.Secrets))
+	unchanged, err := p.registries.Unchanged(ctx, namespace, query.Image, query.Running,
+		p.pullSecrets(ctx, namespace, query.Secrets))
 	result := catalog.PollChanged
 	if err != nil {
 		result = catalog.PollFailed

@@ -82,7 +82,8 @@ func (r *sourceReconciler) watch(mgr ctrl.Manager, wakes *sourceQueue, access *c
 			builder.WithPredicates(predicate.GenerationChangedPredicate{}))
 	}
 	if config.Can.ReadSubscriptions {
-		b.Watches(&cluster.Subscription{}, enqueue(r.sourceOfSubscription), builder.WithPredicates(predicate.GenerationChangedPredicate{}))
+		b.Watches(&cluster.Subscription{}, enqueue(r.sourceOfSubscription),
+			builder.WithPredicates(predicate.GenerationChangedPredicate{}))
 	}
 	if config.Can.ReadClasses {
 		b.Watches(&schedulingv1.PriorityClass{}, enqueueLast(r.sourcesOfClass))

@@ -92,7 +92,8 @@ func explain(err error, path *field.Path) field.ErrorList {
 			path = path.Child(name)
 		}
 	}
-	if number, is := strings.CutPrefix(mismatch.Value, "number "); is && mismatch.Type.Kind() == reflect.Int32 && !strings.Contains(number, ".") {
+	if number, is := strings.CutPrefix(mismatch.Value, "number "); is && mismatch.Type.Kind() == reflect.Int32 &&
+		!strings.Contains(number, ".") {
 		return field.ErrorList{invalid(path, "must be a whole number of at most 32 bits")}
 	}
 	return field.ErrorList{invalid(path, "must be "+shapeOf(mismatch.Type)+", got "+mismatch.Value)}

@@ -94,7 +94,8 @@ func TestUnchangedTriesEachCredential(t *testing.T) {
 			r, _ := f.client()
 			wrong, right := pullSecret(f.host, "ann", "wrong"), pullSecret(f.host, "ann", "right")
 
-			if got, err := r.Unchanged(t.Context(), "demo", f.index, f.platformDigests, []corev1.Secret{wrong, right}); !got || err != nil {
+			if got, err := r.Unchanged(t.Context(), "demo", f.index, f.platformDigests, []corev1.Secret{wrong, right}); !got ||
+				err != nil {
 				t.Errorf("with the right password: got %t, %v; want unchanged", got, err)
 			}
 			_, err := r.Unchanged(t.Context(), "demo", f.index, f.platformDigests, []corev1.Secret{wrong})
@@ -120,7 +121,8 @@ func TestUnchangedDialsOnlyListedHosts(t *testing.T) {
 	defer unlisted.Close()
 
 	t.Run("image", func(t *testing.T) {
-		_, err := NewRegistries(nil).Unchanged(t.Context(), "demo", unlisted.Listener.Addr().String()+"/catalog", []string{"sha256:0"}, nil)
+		_, err := NewRegistries(nil).Unchanged(t.Context(), "demo", unlisted.Listener.Addr().String()+"/catalog",
+			[]string{"sha256:0"}, nil)
 		if !errors.Is(err, errNotListed) {
 			t.Errorf("got %v, want %v", err, errNotListed)
 		}

@@ -32,7 +32,8 @@ type throttle struct {
 }
 
 func newThrottle(c clock.Clock) *throttle {
-	return &throttle{clock: c, timeout: attemptTimeout, slots: make(chan struct{}, maxConcurrent), byNamespace: map[string]chan struct{}{}}
+	return &throttle{clock: c, timeout: attemptTimeout, slots: make(chan struct{}, maxConcurrent),
+		byNamespace: map[string]chan struct{}{}}
 }
 
 // do runs ask when the host has room, and again if the host says it is busy.

@@ -27,7 +27,8 @@ const maxListAge = 10 * time.Second
 // ErrListTooOld is the error of a write that is not sent, because the pods may have changed since they were listed.
 var ErrListTooOld = errors.New("the list of pods is too old to act on")
 
-// CheckListAge must pass just before a pod is created, promoted or deleted. It uses the wall clock, which runs on while a machine sleeps.
+// CheckListAge must pass just before a pod is created, promoted or deleted.
+// It uses the wall clock, which runs on while a machine sleeps.
 func CheckListAge(listed, now time.Time) error {
 	if now.Round(0).Sub(listed) > maxListAge {
 		return ErrListTooOld

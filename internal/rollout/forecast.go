@@ -32,7 +32,8 @@ func ToTheEnd(in Input) Forecast {
 		content = max(content, pod.Content)
 	}
 	for range in.Replicas { // younger than any other, so that they are the first to be found surplus
-		in.Pods = append(in.Pods, Pod{Hash: in.Hash, Ready: true, Digest: in.Digest, Stamp: Stamp{Number: math.MaxInt, Content: content}})
+		in.Pods = append(in.Pods, Pod{Hash: in.Hash, Ready: true, Digest: in.Digest,
+			Stamp: Stamp{Number: math.MaxInt, Content: content}})
 	}
 	for _, deletion := range Next(in).Delete {
 		if deletion.Name != "" {

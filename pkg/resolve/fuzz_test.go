@@ -24,7 +24,8 @@ func FuzzPolicy(f *testing.F) {
 		src := testutil.Source(t, "")
 		testutil.ExpectSteady(t, len(spec+status), func() string {
 			var policy v1alpha1.CatalogPodPolicy
-			if err := json.Unmarshal(fmt.Appendf(nil, `{"metadata": {"name": "p"}, "spec": %s, "status": %s}`, spec, status), &policy); err != nil {
+			if err := json.Unmarshal(fmt.Appendf(nil, `{"metadata": {"name": "p"}, "spec": %s, "status": %s}`, spec, status),
+				&policy); err != nil {
 				t.Fatal(err)
 			}
 			settings, err := resolve.Resolve(src, resolve.Cluster{Policies: []v1alpha1.CatalogPodPolicy{policy}})

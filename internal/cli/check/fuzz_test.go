@@ -10,7 +10,8 @@ import (
 
 func FuzzFiles(f *testing.F) {
 	f.Add(podConfig("nodeSelector: {1: a, '1': b}", "tolerations: [{operator: Exists}]"))
-	f.Add(config("replicas: 2", "resources: {limits: {memory: 1Gi}}") + "\n---\n" + policy + "  defaults: &a {inPlace: yes}\n  weight: 1")
+	f.Add(config("replicas: 2", "resources: {limits: {memory: 1Gi}}") + "\n---\n" + policy +
+		"  defaults: &a {inPlace: yes}\n  weight: 1")
 	f.Add(`{"kind": "List", "items": [{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "a"}}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		testutil.ExpectSteady(t, len(text), func() *check.Result {

@@ -22,7 +22,7 @@ func Fix(reason v1alpha1.Reason) string {
 		v1alpha1.ReasonOOMKilled: "Raise the memory limit under `resources`" + inConfig +
 			", or set a memoryTarget below it.",
 		v1alpha1.ReasonContainerError: "Read `kubectl describe pod POD`, and correct the image or securityContextConfig.",
-		v1alpha1.ReasonPodFailed:      "Read `kubectl describe pod POD`: the node may lack the resources for it, or a taint may evict it.",
+		v1alpha1.ReasonPodFailed:      "Read `kubectl describe pod POD`: the node may lack resources, or a taint may evict it.",
 		v1alpha1.ReasonProgressDeadlineExceeded: "Read `catalogpod logs NAME`. " +
 			"If the catalog only needs longer, raise `startupTimeout`" + inConfig + ".",
 		v1alpha1.ReasonContentRejected: "Push a corrected catalog, move the Subscriptions, or let it serve with `catalogpod accept`.",

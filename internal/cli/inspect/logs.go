@@ -40,7 +40,8 @@ func (s *Source) PodThatMatters() *corev1.Pod {
 // LogOptions choose the init container at which a pod is stuck, or else its server. They are nil if that has never run.
 // The kubelet answers for a container that waits to restart with the log of its last run.
 func LogOptions(pod *corev1.Pod) *corev1.PodLogOptions {
-	statuses := slices.DeleteFunc(slices.Clone(pod.Status.InitContainerStatuses), func(s corev1.ContainerStatus) bool { return s.Ready })
+	statuses := slices.DeleteFunc(slices.Clone(pod.Status.InitContainerStatuses),
+		func(s corev1.ContainerStatus) bool { return s.Ready })
 	for _, status := range pod.Status.ContainerStatuses {
 		if len(pod.Status.ContainerStatuses) == 1 || status.Name == render.ServerContainer {
 			statuses = append(statuses, status)

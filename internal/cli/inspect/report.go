@@ -23,7 +23,8 @@ type Report map[string][]byte
 func (c *Cluster) Report(ctx context.Context, namespace string, sources []source.Object, version string) Report {
 	r := Report{}
 	kubernetes, err := c.KubernetesVersion()
-	r.add("versions", map[string]string{"catalogpod": version, "controller": c.Config.Version, "kubernetes": kubernetes.String()}, err)
+	r.add("versions", map[string]string{"catalogpod": version, "controller": c.Config.Version,
+		"kubernetes": kubernetes.String()}, err)
 	r.add("controller-settings", c.Config, c.ConfigErr)
 	summaries, err := c.Summarize(ctx, namespace, sources)
 	r.add("status", summaries, err)

@@ -40,7 +40,8 @@ type Config struct {
 	// reported as stalled. The default is startupTimeout plus 5m.
 	// +optional
 	ProgressDeadline Duration `json:"progressDeadline,omitempty"`
-	// StallAfter is how long a pod may wait for a node, or fail to pull, before the source is reported as stalled. The default is 0s.
+	// StallAfter is how long a pod may wait for a node, or fail to pull, before the source is reported as stalled.
+	// The default is 0s.
 	// +optional
 	StallAfter Delay `json:"stallAfter,omitempty"`
 	// PriorityTier chooses one of the classes of a policy that has priorityTiers.
