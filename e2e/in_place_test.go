@@ -209,8 +209,16 @@ var _ = Describe("In place", Simulated, func() {
 			Error().NotTo(HaveOccurred())
 		objects := ns.Objects()
 		Expect(ns.CLI("adopt", "cat", "--in-place")).To(ExitWith(3, "OLM 0.27 or later"))
+		Expect(ns.CLI("adopt", "cat")).To(ExitWith(3, "OLMTooOld", "OLM 0.27 or later"))
 		ns.ApplyPolicyExample("in-place.yaml")
 		Eventually(old.Status).Should(And(BeStalled(v1alpha1.ReasonOLMTooOld, "OLM 0.27 or later"), BeServing()))
 		Expect(ns.Objects()).To(Equal(objects))
+
+		By("adopting it in its manifest, which nothing can refuse")
+		old.Patch(`{"metadata": {"annotations": {%q: %q}}, "spec": {"image": null, "address": "cat.%s.svc:50051"}}`,
+			v1alpha1.AnnotationImage, Image("v1"), ns.Name)
+		Eventually(old.Status).Should(beReadyAndSay("OLM 0.27 or later"))
+		Expect(ns.CLI("release", "cat")).To(ExitWith(3, "OLMTooOld", "--force"))
+		Expect(ns.CLI("release", "cat", "--force", "--dry-run")).To(ExitWith(0, "released (dry run)"))
 	})
 })

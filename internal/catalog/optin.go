@@ -81,19 +81,26 @@ func (s *Snapshot) InvalidOptIn() string {
 
 // InPlaceObstacle says why a source cannot be served in place, whatever its settings, or returns nil.
 func (s *Snapshot) InPlaceObstacle() *rollout.Problem {
-	// Before 0.27 the hash had 32 bits, and so at most ten characters.
-	if service := s.Service(); service != nil && s.Source.Kind == source.KindImage {
-		if hash := service.Labels[labelOLMServiceHash]; hash != "" && len(hash) <= 10 {
-			return &rollout.Problem{
-				Reason:  v1alpha1.ReasonOLMTooOld,
-				Message: "inPlace needs OLM 0.27 or later, and Service " + service.Name + " is from an older one, which goes on serving",
-			}
-		}
-	}
 	if s.Source.Kind != source.KindImage {
 		return &rollout.Problem{Reason: v1alpha1.ReasonInvalidSpec, Message: configField.Child("inPlace").String() + ": " + OnlyImages}
 	}
-	return nil
+	return s.OLMTooOld()
+}
+
+// OLMTooOld is set where the Service is from an OLM that lacks the labels and the hash that a takeover and a hand-back rely on.
+func (s *Snapshot) OLMTooOld() *rollout.Problem {
+	service := s.Service()
+	if service == nil || s.Config.Mode == ModeAll {
+		return nil
+	}
+	// Before 0.27 the hash had 32 bits, and so at most ten characters.
+	if hash := service.Labels[labelOLMServiceHash]; hash == "" || len(hash) > 10 {
+		return nil
+	}
+	return &rollout.Problem{
+		Reason:  v1alpha1.ReasonOLMTooOld,
+		Message: "catalogpod needs OLM 0.27 or later, and Service " + service.Name + " is from an older one",
+	}
 }
 
 // OnlyImages is what there is to say about inPlace on any other source.

@@ -196,6 +196,9 @@ func (d *Desired) warnings() []string {
 	if warnings = append(warnings, d.contentWarnings()...); d.unrecorded != "" {
 		warnings = append(warnings, "the content has no revision, since "+text.Line(d.unrecorded, maxQuote))
 	}
+	if old := d.s.OLMTooOld(); old != nil {
+		warnings = append(warnings, old.Message+": upgrade OLM before you hand the source back")
+	}
 	if stray := d.s.strayWarning(); stray != "" {
 		warnings = append(warnings, stray)
 	}

@@ -112,7 +112,7 @@ func (a *adoption) edit(ctx context.Context, s *session, object *source.Object) 
 	if err != nil {
 		return nil, err
 	}
-	problem := cmp.Or(before.Problem, after.Problem)
+	problem := cmp.Or(before.OLMTooOld(), before.Problem, after.Problem)
 	if a.inPlace {
 		problem = cmp.Or(after.InPlaceObstacle(), problem)
 	}

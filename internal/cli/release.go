@@ -28,11 +28,13 @@ type release struct {
 	served sets.Set[types.UID]
 	// stopped is set once a controller has been found missing.
 	stopped *controller.Stopped
+	force   *bool
 }
 
 func releaseCommand() *cobra.Command {
 	r := &release{served: sets.New[types.UID]()}
 	h := &handoverCommand{done: "released", edit: r.edit, begin: r.begin, goal: r.handedBack, needsController: servesAll}
+	r.force = &h.force
 	return h.attach(&cobra.Command{Use: "release (NAME | --all)", Short: "Hand a source back to OLM, with no gap"})
 }
 
@@ -44,6 +46,9 @@ func (r *release) edit(ctx context.Context, s *session, object *source.Object) (
 	before, err := view.Inspect(ctx, object, nil)
 	if err != nil {
 		return nil, err
+	}
+	if old := before.OLMTooOld(); old != nil && before.Source.Delegated && !*r.force {
+		return nil, problemf("%s: %s. Upgrade OLM, and then use --force", old.Reason, old.Message)
 	}
 	if before.Source.Delegated && before.Serving() {
 		r.served.Insert(object.UID)

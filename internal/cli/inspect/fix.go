@@ -29,7 +29,7 @@ func Fix(reason v1alpha1.Reason) string {
 		v1alpha1.ReasonPaused:          "Run `catalogpod resume`, or put the image back.",
 		v1alpha1.ReasonAddressMismatch: "Set spec.address to the address in the message.",
 		v1alpha1.ReasonContested:       "Stop whatever else manages the source, or adopt it under --manage=delegated.",
-		v1alpha1.ReasonOLMTooOld:       "Upgrade OLM, or adopt the source with `catalogpod adopt`.",
+		v1alpha1.ReasonOLMTooOld:       "Upgrade OLM, which serves the source meanwhile.",
 		v1alpha1.ReasonUninstalled:     "Install catalogpod again or, where OLM runs, give the source to it with `catalogpod release`.",
 	}[reason]
 }
