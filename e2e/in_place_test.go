@@ -213,6 +213,7 @@ var _ = Describe("In place", Simulated, func() {
 		ns.ApplyPolicyExample("in-place.yaml")
 		Eventually(old.Status).Should(And(BeStalled(v1alpha1.ReasonOLMTooOld, "OLM 0.27 or later"), BeServing()))
 		Expect(ns.Objects()).To(Equal(objects))
+		Expect(ns.CLI("wait", "--all")).To(ExitWith(3, "/cat is stalled: OLMTooOld"))
 
 		By("adopting it in its manifest, which nothing can refuse")
 		old.Patch(`{"metadata": {"annotations": {%q: %q}}, "spec": {"image": null, "address": "cat.%s.svc:50051"}}`,

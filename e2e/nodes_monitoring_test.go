@@ -56,6 +56,14 @@ var _ = It("logs and report show the failing pod, and no Secret", nodes.Label, f
 	Expect(Kube.CoreV1().Secrets(ns.Name).Create(ctx, &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Name: "pull"}, StringData: map[string]string{"password": password},
 	}, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
+	debugged := good.DeepCopy()
+	debugged.ResourceVersion, debugged.Spec.EphemeralContainers = "", []corev1.EphemeralContainer{{
+		EphemeralContainerCommon: corev1.EphemeralContainerCommon{
+			Name: "debug", Image: MissingImage(), Env: []corev1.EnvVar{{Name: "PASSWORD", Value: password}},
+		},
+	}}
+	Expect(Kube.CoreV1().Pods(ns.Name).UpdateEphemeralContainers(ctx, good.Name, debugged, metav1.UpdateOptions{})).
+		Error().NotTo(HaveOccurred())
 	file := filepath.Join(GinkgoT().TempDir(), "report.zip")
 	Expect(ns.CLI("report", "--controller-namespace=catalogpod-system", "--file="+file)).To(ExitWith(0, file))
 	Expect(ns.CLI("report", "--file="+file)).To(ExitWith(1, "exists"))
@@ -64,7 +72,7 @@ var _ = It("logs and report show the failing pod, and no Secret", nodes.Label, f
 	defer archive.Close()
 	for name, want := range map[string]string{
 		"versions.yaml": "kubernetes: 1.", "sources.yaml": "sourceType: grpc", "status.yaml": "CrashLoopBackOff", "policies.yaml": "",
-		"pods.yaml": good.Name, "events.yaml": "RolledOut", "logs/" + ns.Name + "/" + good.Name + ".log": "serving registry",
+		"pods.yaml": "PASSWORD", "events.yaml": "RolledOut", "logs/" + ns.Name + "/" + good.Name + ".log": "serving registry",
 	} {
 		Expect(fs.ReadFile(archive, name)).To(And(ContainSubstring(want), Not(ContainSubstring(password))), name)
 	}

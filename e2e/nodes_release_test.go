@@ -25,6 +25,10 @@ var _ = It("The walk-through holds with only a release's artifacts, and loses no
 		Expect(os.ReadFile(filepath.Join(dist, file))).To(And(ContainSubstring(want), Not(ContainSubstring("registry.invalid"))))
 	}
 
+	chart := filepath.Join(dist, "catalogpod-0.1.0.tgz")
+	Expect(nodes.InstallNotes(chart, "image=old")).To(ContainSubstring("WARNING: your values set image=old"))
+	Expect(nodes.InstallNotes(chart, "replicas=1")).To(And(ContainSubstring("catalogpod status"), Not(ContainSubstring("WARNING"))))
+
 	nodes.UninstallChart()
 	ns, tag := NewNamespace(), nodes.OwnImage(Image("v1"))
 	source := ns.CreateSource("cat", WithImage(tag))

@@ -25,7 +25,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          go-version: stable # as govulncheck scans it
           cache: false
       - uses: sigstore/cosign-installer@v3
       - name: Build and push

@@ -26,6 +26,14 @@ func MakeRelease(version string) string {
 	return dist
 }
 
+// InstallNotes is what Helm would tell someone who installs a chart with these values.
+func InstallNotes(chart, values string) string {
+	ginkgo.GinkgoHelper()
+	_, notes, _ := strings.Cut(run("", env("HELM"), "install", "notes", chart, "--dry-run=server", "--take-ownership",
+		"--set="+values), "\nNOTES:")
+	return notes
+}
+
 func releaseRegistry() string { return env("E2E_REGISTRY") + "/release" }
 
 // Reader follows a page of the manual in an empty home, with nothing of the repository at hand.

@@ -98,14 +98,16 @@ var crashLines = []*regexp.Regexp{
 	regexp.MustCompile(`(?im)^(?:error\b|ERRO\[|.*level"?[=:]"?error\b).*`),
 }
 
-// causeOfCrash picks one line from a termination message, which may be mostly usage or log. Failing that, it keeps the end.
+// causeOfCrash picks one line from a termination message, which may be mostly usage or log.
+// Failing that, it keeps the end of what precedes the usage.
 func causeOfCrash(message string) string {
 	for _, pattern := range crashLines {
 		if lines := pattern.FindAllString(message, -1); lines != nil {
 			return quote(lines[len(lines)-1])
 		}
 	}
-	return text.Tail(message, maxQuote)
+	beforeUsage, _, _ := strings.Cut(message, "\nUsage")
+	return text.Tail(cmp.Or(strings.TrimSpace(beforeUsage), message), maxQuote)
 }
 
 func quote(parts ...string) string {

@@ -10,6 +10,7 @@ func TestTheCauseOfACrashComesFirst(t *testing.T) {
 	usage := "Usage:\n  opm serve <source_path> [flags]\n" + strings.Repeat("      --debug   log each error\n", 40)
 	const info, fatal = `time="1" level=info msg="starting"` + "\n", `time="2" level=fatal msg="no such file"`
 	for message, want := range map[string]string{
+		"flag provided but not defined: -x\n" + usage:           "flag provided but not defined: -x",
 		"Error: unknown flag: --x\n" + usage:                    "Error: unknown flag: --x",
 		strings.Repeat(info, 30) + fatal + "\n":                 fatal,
 		"level=error msg=retrying\n" + fatal + "\n" + usage:     fatal,

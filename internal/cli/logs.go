@@ -42,6 +42,7 @@ func logsCommand() *cobra.Command {
 		} else if options == nil {
 			return fmt.Errorf("pod %s has not started yet", pod.Name)
 		}
+		options.Previous = options.Previous && !*follow
 		if options.Follow = *follow; *tail >= 0 {
 			options.TailLines = tail
 		}

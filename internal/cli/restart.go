@@ -32,7 +32,7 @@ func restartCommand() *cobra.Command {
 			keys = append(keys, s.key(args[0]))
 		} else if sources, err := many.list(cmd, s); err != nil {
 			return err
-		} else if keys, err = s.ours(cmd.Context(), sources); err != nil {
+		} else if keys, err = s.keysOf(cmd.Context(), sources, hasOurPods); err != nil {
 			return err
 		}
 		for _, key := range keys {

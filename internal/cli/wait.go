@@ -47,7 +47,9 @@ func waitCommand() *cobra.Command {
 
 // awaitAll goes on after a source that is not Ready, and ends with the first such error.
 func (s *session) awaitAll(ctx context.Context, sources []source.Object, deadline time.Time) error {
-	keys, err := s.ours(ctx, sources)
+	keys, err := s.keysOf(ctx, sources, func(src *inspect.Source) bool {
+		return hasOurPods(src) || src.Source.Delegated || src.Verdict().State == inspect.StateStalled
+	})
 	if err != nil {
 		return err
 	}
@@ -63,8 +65,14 @@ func (s *session) awaitAll(ctx context.Context, sources []source.Object, deadlin
 	return nil
 }
 
-// ours leaves out the sources whose pods catalogpod does not run. To be left with none must not pass for success.
-func (s *session) ours(ctx context.Context, sources []source.Object) ([]client.ObjectKey, error) {
+func hasOurPods(src *inspect.Source) bool {
+	return src.Manager() == inspect.ManagerUs && src.Source.Kind != source.KindAddress
+}
+
+// keysOf leaves out the sources that are not ours. To be left with none must not pass for success.
+func (s *session) keysOf(
+	ctx context.Context, sources []source.Object, ours func(*inspect.Source) bool,
+) ([]client.ObjectKey, error) {
 	var keys []client.ObjectKey
 	view := s.View()
 	for i := range sources {
@@ -72,7 +80,7 @@ func (s *session) ours(ctx context.Context, sources []source.Object) ([]client.O
 		if err != nil {
 			return nil, err
 		}
-		if key := client.ObjectKeyFromObject(&sources[i]); src.Manager() == inspect.ManagerUs && src.Source.Kind != source.KindAddress {
+		if key := client.ObjectKeyFromObject(&sources[i]); ours(src) {
 			keys = append(keys, key)
 		} else {
 			s.err.linef("%s is passed over: catalogpod does not run its pods", key)

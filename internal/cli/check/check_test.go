@@ -143,6 +143,9 @@ func TestFindings(t *testing.T) {
 		"an unknown variable": {annotated("image: a", `olm.catalogImageTemplate: "a:{olm_version}"`), `^7 warning .*spec.image serves`},
 		"a raw Helm template": {source + "---\n" + strings.Replace(source, "grpc", "{{ .Values.type }}", 1),
 			`^12 error : [^[]* render it first$`},
+		"in an old Template, after a number's placeholder": {"apiVersion: v1\nkind: Template\nobjects:\n- " +
+			indent(2, source+"  priority: ${{P}}\n  updateStrategy: {registryPoll: {interval: soon}}") +
+			"\n- {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: a}, value: '${{P}}'}", `^11 \w+ .*interval`},
 		"in a Template": {"apiVersion: template.openshift.io/v1\nkind: Template\nobjects:\n- " + indent(2,
 			strings.NewReplacer("name: cat", "name: '${NAME}'", ":v1", ":${TAG}").Replace(source)+"  tolerations: []"),
 			`^10 error spec.tolerations`},

@@ -33,7 +33,7 @@ func TestEveryStallHasAFix(t *testing.T) {
 func TestAFailedPullHasAFixForEachCause(t *testing.T) {
 	g := NewWithT(t)
 	const denied = "pull access denied: authorization failed: no basic auth credentials"
-	g.Expect(inspect.PullFix(denied, nil, nil)).To(HavePrefix("The pod has no pull secret"))
+	g.Expect(inspect.PullFix(denied, nil, nil)).To(HavePrefix("The source names no pull secret"))
 	g.Expect(inspect.PullFix(denied, []string{"a", "pul"}, []string{"pul"})).To(HavePrefix("There is no Secret pul "))
 	g.Expect(inspect.PullFix("401 Unauthorized", []string{"pull"}, nil)).To(ContainSubstring("accepts no credential in pull"))
 	g.Expect(inspect.PullFix("catalog:v9: not found", []string{"pull"}, nil)).To(HavePrefix("Correct the image"))

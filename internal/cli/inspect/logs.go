@@ -37,9 +37,19 @@ func (s *Source) PodThatMatters() *corev1.Pod {
 	})
 }
 
-// LogOptions choose the init container at which a pod is stuck, or else its server. They are nil if that has never run.
+// LogOptions choose the run that crashed while the next is not Ready. They are nil if the container has never run.
 // The kubelet answers for a container that waits to restart with the log of its last run.
 func LogOptions(pod *corev1.Pod) *corev1.PodLogOptions {
+	status := logged(pod)
+	if status == nil {
+		return nil
+	}
+	crashed := status.State.Running != nil && !status.Ready && status.LastTerminationState.Terminated != nil
+	return &corev1.PodLogOptions{Container: status.Name, Previous: crashed}
+}
+
+// logged is the init container at which a pod is stuck, or else its server, if that has ever run.
+func logged(pod *corev1.Pod) *corev1.ContainerStatus {
 	statuses := slices.DeleteFunc(slices.Clone(pod.Status.InitContainerStatuses),
 		func(s corev1.ContainerStatus) bool { return s.Ready })
 	for _, status := range pod.Status.ContainerStatuses {
@@ -50,7 +60,7 @@ func LogOptions(pod *corev1.Pod) *corev1.PodLogOptions {
 	if len(statuses) == 0 || statuses[0].State.Waiting != nil && statuses[0].LastTerminationState.Terminated == nil {
 		return nil
 	}
-	return &corev1.PodLogOptions{Container: statuses[0].Name}
+	return &statuses[0]
 }
 
 // Log opens a container's log.

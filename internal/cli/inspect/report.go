@@ -79,7 +79,11 @@ func (r Report) note(subject string, err error) {
 func redact(pod *corev1.Pod) {
 	pod.ManagedFields = nil
 	delete(pod.Annotations, corev1.LastAppliedConfigAnnotation)
-	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+	containers := slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers)
+	for _, debugger := range pod.Spec.EphemeralContainers {
+		containers = append(containers, corev1.Container(debugger.EphemeralContainerCommon))
+	}
+	for _, container := range containers {
 		for i, variable := range container.Env {
 			if variable.Value != "" && variable.Name != "GOMEMLIMIT" {
 				container.Env[i].Value = "REDACTED"
@@ -94,7 +98,15 @@ func (c *Cluster) addLogs(ctx context.Context, r Report, pod *corev1.Pod) {
 		return
 	}
 	options.TailLines, options.LimitBytes = new(int64(2000)), new(int64(2<<20))
-	name := path.Join("logs", pod.Namespace, pod.Name+".log")
+	name := path.Join("logs", pod.Namespace, pod.Name)
+	options.Previous = false
+	c.addLog(ctx, r, name+".log", pod, options)
+	if options.Previous = logged(pod).RestartCount > 0; options.Previous {
+		c.addLog(ctx, r, name+".previous.log", pod, options)
+	}
+}
+
+func (c *Cluster) addLog(ctx context.Context, r Report, name string, pod *corev1.Pod, options *corev1.PodLogOptions) {
 	log, err := c.Log(ctx, pod, options)
 	if err == nil {
 		defer log.Close()

@@ -46,12 +46,12 @@ func (c *Cluster) fixForPull(ctx context.Context, s *Source, message string) str
 			}
 		}
 	}
-	return PullFix(message, secrets, c.missingSecrets(ctx, s.Source.Namespace, secrets))
+	return PullFix(message, s.Source.Content.Secrets, c.missingSecrets(ctx, s.Source.Namespace, secrets))
 }
 
 var accessDenied = regexp.MustCompile(`(?i)\b40[13]\b|authoriz|authenticat|denied|credentials`)
 
-// PullFix says what to do about the kubelet's message, given the pod's pull secrets and those of them that are missing.
+// PullFix says what to do about the kubelet's message, given spec.secrets and the pod's missing pull secrets.
 func PullFix(message string, secrets, missing []string) string {
 	switch {
 	case len(missing) > 0:
@@ -59,7 +59,7 @@ func PullFix(message string, secrets, missing []string) string {
 	case !accessDenied.MatchString(message):
 		return "Correct the image, or let the nodes reach its registry."
 	case len(secrets) == 0:
-		return "The pod has no pull secret: add one to spec.secrets, or correct the image."
+		return "The source names no pull secret: add one to spec.secrets, or correct the image."
 	default:
 		return "The registry accepts no credential in " + strings.Join(secrets, " or ") + ": correct the host, user or password there."
 	}

@@ -2,6 +2,8 @@ package manifest
 
 import (
 	"cmp"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +23,9 @@ func (f *File) Unwrap() {
 	for i := 0; i < len(f.Objects); i++ { // those that are added may hold more
 		holder := f.Objects[i]
 		group, _, _ := strings.Cut(holder.APIVersion, "/")
+		if holder.APIVersion == "v1" && holder.Kind == "Template" { // its older name
+			group = "template.openshift.io"
+		}
 		f.unwrap(holder.WithNulls, holder.node, wrappers[group])
 	}
 }
@@ -41,6 +46,7 @@ func (f *File) unwrap(value any, node *yamlv3.Node, fields []string) {
 				f.collect(value[name], child, "", "")
 				for _, object := range f.Objects[before:] {
 					object.wrapped = true
+					dropUntyped(object.Value)
 				}
 				if name == "objectDefinition" {
 					f.Objects = f.Objects[:before+len(slices.DeleteFunc(f.Objects[before:], isPartOfASource))]
@@ -50,6 +56,22 @@ func (f *File) unwrap(value any, node *yamlv3.Node, fields []string) {
 			}
 		}
 	}
+}
+
+// untyped matches a placeholder that becomes a number, a boolean or a whole object.
+var untyped = regexp.MustCompile(`^\$\{\{\w+\}\}$|^\{\{.*\bto(Int|Bool|Literal)\b`)
+
+// dropUntyped leaves such fields unset, since a wrong type would hide the object's other findings.
+func dropUntyped(value any) (drop bool) {
+	switch value := value.(type) {
+	case string:
+		return untyped.MatchString(value)
+	case []any:
+		return slices.ContainsFunc(value, dropUntyped)
+	case map[string]any:
+		maps.DeleteFunc(value, func(_ string, child any) bool { return dropUntyped(child) })
+	}
+	return false
 }
 
 // isPartOfASource is true of what an ACM policy uses to patch, forbid or watch a source that is defined elsewhere.
