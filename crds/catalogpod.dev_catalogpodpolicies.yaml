@@ -1120,9 +1120,9 @@ spec:
                     - restricted
                     type: string
                   stallAfter:
-                    description: StallAfter is how long a pod may wait for a node,
-                      or fail to pull, before the source is reported as stalled. The
-                      default is 0s.
+                    description: |-
+                      StallAfter is how long a pod may wait for a node, or fail to pull, before the source is reported as stalled.
+                      The default is 0s.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:

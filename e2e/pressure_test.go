@@ -133,7 +133,7 @@ var _ = Describe("On a full cluster,", Simulated, func() {
 		Eventually(func() string { return toJSON(wild.PodOtherThan().Spec.Affinity) }).ShouldNot(ContainSubstring(node.Name))
 	})
 
-	It("pods outlast a short loss of all their nodes", func(ctx SpecContext) {
+	It("pods outlast a short loss of all their nodes", func() {
 		node := ns.AddNode()
 		ns.StartController()
 		source := ns.CreateSource("cat", WithPodConfig(ns.OnOwnNodes()))

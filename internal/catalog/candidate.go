@@ -166,7 +166,7 @@ func (d *Desired) admitsAsLastResort(candidate *rollout.Pod) bool {
 	in := d.Target()
 	lasts := func(problem *rollout.Problem) bool { // room may be about to come free
 		stopping := func(pod *rollout.Pod) bool { return pod.Terminating() && d.before(pod.GoneBy) }
-		return problem != nil && !(problem.Crowded && d.anyPod(stopping))
+		return problem != nil && (!problem.Crowded || !d.anyPod(stopping))
 	}
 	hopeless := d.gated && d.lastKnownGood == nil || lasts(in.Refusal(in.LastKnownGood))
 	for i := range d.pods {

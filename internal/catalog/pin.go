@@ -124,7 +124,7 @@ func (d *Desired) replaceMisdirected() {
 	for i := range d.pods {
 		pod := &d.pods[i]
 		t := d.templateOf(pod.Hash)
-		if t == nil || pod.Ready || pod.Check && !(d.gated && t == d.Wanted) {
+		if t == nil || pod.Ready || pod.Check && (!d.gated || t != d.Wanted) {
 			continue
 		}
 		pin := d.pinOfNew(t, pod.Check).Digest

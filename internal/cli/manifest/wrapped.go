@@ -20,7 +20,7 @@ var wrappers = map[string][]string{
 
 // Unwrap adds the objects that others hold. They are for checking only: what is applied in the end is not known.
 func (f *File) Unwrap() {
-	for i := 0; i < len(f.Objects); i++ { // those that are added may hold more
+	for i := 0; i < len(f.Objects); i++ { //nolint:intrange // those that are added may hold more
 		holder := f.Objects[i]
 		group, _, _ := strings.Cut(holder.APIVersion, "/")
 		if holder.APIVersion == "v1" && holder.Kind == "Template" { // its older name
