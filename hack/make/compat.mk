@@ -1,4 +1,4 @@
-# The specs that matter most, beside older versions of OLM: see docs/contributing.md.
+# The specs that matter most, beside older versions of OLM: see docs/testing-on-nodes.md.
 
 OLD_OLMS := 0.27.0 0.31.0
 OLD_PEERS := $(addprefix $(CACHE)/olm-,$(OLD_OLMS))

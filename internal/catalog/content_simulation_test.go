@@ -35,16 +35,7 @@ func TestThePromisesHoldThroughPushes(t *testing.T) {
 				mayChange = mayChange || !slices.Contains([]string{"push", "evict", "setting", "restart", "registry"},
 					strings.Fields(what)[0])
 			}
-			p.advance(time.Second)
-			p.Pods = slices.DeleteFunc(p.Pods, func(pod *corev1.Pod) bool { return terminating(pod) && r.IntN(2) == 0 })
-			for _, pod := range running(p.Pods) {
-				if r.IntN(3) == 0 {
-					p.run(pod)
-				}
-			}
-			if r.IntN(2) == 0 {
-				p.answer()
-			}
+			p.passASecond(r)
 			serving := len(p.servingPods())
 			if wrote := p.reconcile(); wrote != "" {
 				story = append(story, fmt.Sprintf("  %s; %q serves", wrote, p.served()))
@@ -65,6 +56,19 @@ func TestThePromisesHoldThroughPushes(t *testing.T) {
 		require(p.StoredContent().Digest == digestFor("9") && strings.HasSuffix(p.history(), "9"), "promise 10: it is not recorded")
 		require(len(p.servingPods()) == replicas && len(p.Pods) == replicas, "it ends with the wrong pods")
 	})
+}
+
+func (p *pushes) passASecond(r *rand.Rand) {
+	p.advance(time.Second)
+	p.Pods = slices.DeleteFunc(p.Pods, func(pod *corev1.Pod) bool { return terminating(pod) && r.IntN(2) == 0 })
+	for _, pod := range running(p.Pods) {
+		if r.IntN(3) == 0 {
+			p.run(pod)
+		}
+	}
+	if r.IntN(2) == 0 {
+		p.answer()
+	}
 }
 
 func (p *pushes) mishap(r *rand.Rand) string {
