@@ -42,7 +42,7 @@ var _ = Describe("The command line, for many sources,", func() {
 
 	It("awaits and lists those of a policy", func() {
 		old := b.RolledOutPod()
-		policy := ns.CreatePolicy(`selector: {matchLabels: {team: b}}, defaults: {memoryTarget: 64Mi}`)
+		policy := ns.CreatePolicy(`{selector: {matchLabels: {team: b}}, defaults: {memoryTarget: 64Mi}}`)
 		Expect(ns.CLI("wait", "policy/"+policy.Name)).To(And(ExitWith(0, "/b: Ready"), Not(ExitWith(0, "/a:"))))
 		Expect(b.ServingPods()).To(ContainElement(HaveField("UID", Not(Equal(old.UID)))))
 
