@@ -31,6 +31,7 @@ var _ = It("Raising a catalog's priority on a full node preempts another pod, wi
 	old, probe := source.RolledOutPod(), nodes.StartProbe(source)
 	source.PatchPodConfig(`{"priorityClassName": "system-cluster-critical"}`)
 	source.ReplacementOf(old)
-	Expect(stored()).Error().To(Satisfy(errors.IsNotFound))
+	_, err := stored()
+	Expect(err).To(Satisfy(errors.IsNotFound))
 	probe.ExpectNoLostCall()
 })

@@ -62,10 +62,15 @@ var _ = Describe("A real catalog answers", nodes.Label, func() {
 		nodes.DeleteImage(image)
 
 		source.PatchPodConfig(`{"nodeSelector": {%q: %q}}`, corev1.LabelHostname, first.Spec.NodeName)
-		Eventually(source.Status).Should(And(BeStalled(v1alpha1.ReasonImagePullBackOff, image), BeServing()))
+		Eventually(source.Status).Should(beReadyAndSay("the tag could not be pulled or run, so pods run sha256:"))
 
-		source.Annotate(v1alpha1.AnnotationConfig, "imagePullPolicy: IfNotPresent")
-		source.ReplacementOf(first)
-		nodes.StartProbe(source).AwaitBundle(2)
+		By("making a source that has no digest to fall back on")
+		fresh := ns.CreateSource("fresh", nodes.Adopted(ns, image), WithPodConfig(operatorsv1alpha1.GrpcPodConfig{
+			NodeSelector: map[string]string{corev1.LabelHostname: first.Spec.NodeName},
+		}))
+		Eventually(fresh.Status).Should(BeStalled(v1alpha1.ReasonImagePullBackOff, image))
+		fresh.Annotate(v1alpha1.AnnotationConfig, "imagePullPolicy: IfNotPresent")
+		fresh.RolledOutPod()
+		nodes.StartProbe(fresh).AwaitBundle(2)
 	})
 })

@@ -9,7 +9,7 @@ imagePullSecrets: []
 manage: auto
 # Serve only these namespaces, which must exist, with a Role in each. Empty is all.
 namespaces: []
-# OLM's global catalog namespace.
+# OLM's global catalog namespace, for the content check and the high tier.
 globalNamespace: olm
 
 # The hosts that may be asked whether a tag has moved. null is the well-known public ones, and [] is none.

@@ -197,7 +197,7 @@ func (d *Desired) warnings() []string {
 		warnings = append(warnings, "the content has no revision, since "+text.Line(d.unrecorded, maxQuote))
 	}
 	if old := d.s.OLMTooOld(); old != nil {
-		warnings = append(warnings, old.Message+": upgrade OLM before you hand the source back")
+		warnings = append(warnings, old.Message+": hand the source back only to a newer one, with `catalogpod release --force`")
 	}
 	if stray := d.s.strayWarning(); stray != "" {
 		warnings = append(warnings, stray)

@@ -55,7 +55,7 @@ func controllerCommand() *cobra.Command {
 		"Which sources to serve: all, delegated, or auto (delegated if OLM is installed)")
 	flags.StringSliceVar(&options.Namespaces, "namespaces", nil, "Serve only these namespaces")
 	flags.StringVar(&options.GlobalNamespace, "global-namespace", options.GlobalNamespace,
-		"OLM's global catalog namespace, whose catalogs get the high tier")
+		"OLM's global catalog namespace, for the content check and the high tier")
 	flags.StringSliceVar(&options.PollRegistries, "poll-registries", registry.DefaultRegistries,
 		"The only registry hosts that the controller dials; others are polled with a pod")
 	flags.IntVar(&options.MaxFleetRollouts, "max-fleet-rollouts", options.MaxFleetRollouts,

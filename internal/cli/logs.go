@@ -52,6 +52,9 @@ func logsCommand() *cobra.Command {
 		}
 		defer log.Close()
 		s.err.linef("Pod %s, container %s:", pod.Name, options.Container)
+		if options.Previous {
+			s.err.linef("This is its previous run. -f follows the current one.")
+		}
 		return printLines(s.out, log)
 	}
 	return cmd
