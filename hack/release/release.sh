@@ -6,10 +6,10 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 # By digest, so that an upgrade replaces the controller whatever a node has under that tag.
-cp -R deploy/chart "$work/catalogpod"
-sed "s|^image: \"\"|image: \"$IMAGE_DIGEST\"|" deploy/chart/values.yaml >"$work/catalogpod/values.yaml"
-echo "$IMAGE_DIGEST" >"$work/catalogpod/files/image.txt"
-"$HELM" package "$work/catalogpod" --version="${VERSION#v}" --app-version="$VERSION" --destination="$DIST"
+cp -R deploy/chart "$work/chart"
+sed "s|^image: \"\"|image: \"$IMAGE_DIGEST\"|" deploy/chart/values.yaml >"$work/chart/values.yaml"
+echo "$IMAGE_DIGEST" >"$work/chart/files/image.txt"
+"$HELM" package "$work/chart" --version="${VERSION#v}" --app-version="$VERSION" --destination="$DIST"
 chart=$DIST/catalogpod-${VERSION#v}.tgz
 "$HELM" push "$chart" "oci://$REGISTRY/charts" --plain-http="${PLAIN_HTTP:-false}"
 
