@@ -41,7 +41,7 @@ func (h *handoverCommand) attach(cmd *cobra.Command) *cobra.Command {
 	h.kube, h.selection, h.wait, h.timeout = addKubeFlags(cmd), addSelectionFlags(cmd), addWaitFlag(cmd), addTimeoutFlag(cmd)
 	cmd.Flags().BoolVar(&h.all, "all", false, "Every source in the namespace that can be "+h.done)
 	cmd.Flags().BoolVar(&h.dryRun, "dry-run", false, "Print the patch and have the API server try it, but change nothing")
-	cmd.Flags().BoolVar(&h.force, "force", false, "Go ahead even if no controller seems to serve the namespace, or OLM seems too old")
+	cmd.Flags().BoolVar(&h.force, "force", false, "Go ahead even if the namespace seems to have no controller, or OLM seems too old")
 	return cmd
 }
 
