@@ -4,10 +4,7 @@ set -euo pipefail
 
 kubectl version
 echo "Beside $OLM_SOURCE"
-specs='to opting in, and then out|to adopting the source|to a source that is adopted, then released'
-specs+='|to helm uninstall|across 10 good edits|to a bad edit or its repair: no such|that moves reaches a Subscription'
-specs+='|reaches a Subscription only if it is harmless'
-export FOCUS=${FOCUS:-$specs}
+export FOCUS=${FOCUS:-$(paste -sd'|' e2e/nodes/main-specs.txt)}
 e2e/nodes/run.sh "$@" --focus="$FOCUS"
 
 "$HELM" uninstall catalogpod --namespace=catalogpod-system --wait
