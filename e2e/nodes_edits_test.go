@@ -80,7 +80,8 @@ func goodEdits(source *Source, pod *corev1.Pod, setImage func(string)) []func() 
 		podConfig(`{"priorityClassName": ""}`),
 		podConfig(`{"memoryTarget": "64Mi"}`),
 		podConfig(`{"securityContextConfig": "restricted"}`),
-		podConfig(`{"extractContent": {"catalogDir": %q}}`, demo.CatalogDir),
+		// The CRDs of older OLMs require cacheDir.
+		podConfig(`{"extractContent": {"catalogDir": %q, "cacheDir": %q}}`, demo.CatalogDir, demo.CacheDir),
 		func() { setImage(Image("v2")) },
 	}
 }
