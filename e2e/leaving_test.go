@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
+	"sync/atomic"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -142,6 +144,22 @@ var _ = Describe("Leaving", Simulated, func() {
 			start()
 			other.RolledOutPod()
 			inPlace.InPlacePod()
+		})
+
+		It("removes our conditions though its last write meets a conflict", func() {
+			startIdlePod(inPlace)
+			proxy := StartFaultProxy()
+			var conflicts atomic.Int32
+			proxy.Inject(func(request ProxiedRequest) APIFault {
+				defer GinkgoRecover()
+				if strings.HasSuffix(request.Path, "/cat/status") && len(inPlace.Pods()) == 1 && conflicts.Load() < 3 {
+					inPlace.Annotate("example.com/conflict", fmt.Sprint(conflicts.Add(1)))
+				}
+				return NoAPIFault
+			})
+			Expect(ns.CLI("pre-delete", proxy.Flag)).To(ExitWith(0, "cat is OLM's"))
+			Expect(inPlace.Status().Conditions).To(BeEmpty())
+			Expect(conflicts.Load()).To(BeEquivalentTo(3))
 		})
 
 		It("restores the selector at its deadline, with a Warning", func() {

@@ -37,6 +37,10 @@ func NewStopped(api client.Client, config catalog.Config, kubernetes func() (*ve
 func (s *Stopped) Step(ctx context.Context, key client.ObjectKey) (v1alpha1.Reason, error) {
 	s.r.summaries.set(key, &summary{Reason: v1alpha1.ReasonRetrying})
 	_, err := s.r.Reconcile(ctx, ctrl.Request{NamespacedName: key})
+	// Reconcile answers a conflict with a requeue and no error, and the summary is of a status that was not written.
+	if !s.r.states.of(key).failingSince.IsZero() {
+		return v1alpha1.ReasonRetrying, err
+	}
 	if after := s.r.summaries.get(key); after != nil {
 		return after.Reason, err
 	}
