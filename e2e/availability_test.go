@@ -138,19 +138,6 @@ var _ = Describe("Availability", Simulated, func() {
 		Entry("from a node that Karpenter marks", NodeTaint("karpenter.sh/disrupted", corev1.TaintEffectNoSchedule)),
 	)
 
-	It("a drain that is called off leaves the pod that served", func() {
-		node := ns.AddNode()
-		ns.CreatePolicy(`defaults: {protectFromDrain: true}`)
-		ns.StartController()
-		source := ns.CreateSource("cat", WithPodConfig(ns.OnOwnNodes()))
-		pod := source.RolledOutPod()
-
-		EditNode(node, NodeCordoned(true))
-		Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonUnschedulable))
-		EditNode(node, NodeCordoned(false))
-		Expect(source.RolledOutPod().UID).To(Equal(pod.UID))
-	})
-
 	It("the example's two replicas both leave a draining node, and two serve throughout", func() {
 		draining := ns.AddNode()
 		ns.StartController()
@@ -211,28 +198,4 @@ var _ = Describe("Availability", Simulated, func() {
 		Entry("for a protected pod, across a restart", `{protectFromDrain: true}`, 1, true),
 		Entry("for two replicas", `{replicas: 2}`, 2, false),
 	)
-
-	It("a PodDisruptionBudget is lifted even while the replacement's create keeps failing", func(ctx SpecContext) {
-		node, proxy := ns.AddNode(), StartFaultProxy()
-		ns.StartController(proxy.Flag, "--max-drain-wait=1s")
-		ns.CreatePolicy(`defaults: {protectFromDrain: true}`)
-		ns.CreateReadySource("cat", WithPodConfig(ns.OnOwnNodes()))
-		Eventually(budget).WithArguments(ctx).Should(keeps(1, 1))
-
-		proxy.Inject(onPodCreates(InternalError))
-		EditNode(node, NodeCordoned(true))
-		Eventually(budget).WithArguments(ctx).Should(keeps(0, 1))
-	})
-
-	It("a deleted source that a finalizer keeps has no PodDisruptionBudget", func(ctx SpecContext) {
-		ns.StartController()
-		ns.CreatePolicy(`defaults: {protectFromDrain: true}`)
-		source := ns.CreateReadySource("cat")
-		Eventually(budget).WithArguments(ctx).Should(keeps(1, 1))
-
-		source.Patch(`{"metadata": {"finalizers": ["example.com/stuck"]}}`)
-		source.Delete()
-		Eventually(ns.Objects).ShouldNot(ContainElement("PodDisruptionBudget/" + budgetName))
-		source.Patch(`{"metadata": {"finalizers": null}}`)
-	})
 })

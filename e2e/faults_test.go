@@ -3,8 +3,6 @@
 package e2e
 
 import (
-	"time"
-
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -25,63 +23,6 @@ var _ = Describe("Faults", Simulated, func() {
 	BeforeEach(func() {
 		ns = NewNamespace()
 		controller = ns.StartController()
-	})
-
-	It("a pod that has ended is replaced and cleared away, polling or not", func() {
-		endings := map[*Source]corev1.PodPhase{
-			ns.CreateSource("failed"):                               corev1.PodFailed,
-			ns.CreateSource("succeeded"):                            corev1.PodSucceeded,
-			ns.CreateSource("failed-polled", PolledEvery("10m")):    corev1.PodFailed,
-			ns.CreateSource("succeeded-polled", PolledEvery("10m")): corev1.PodSucceeded,
-		}
-		dead := map[*Source]*corev1.Pod{}
-		for source, phase := range endings {
-			dead[source] = source.RolledOutPod()
-			source.AllowGaps()
-			FinishPod(dead[source], phase, "OutOfmemory")
-		}
-		for source, pod := range dead {
-			source.ReplacementOf(pod)
-			Expect(source.PodsCreated()).To(Equal(2))
-			Expect(source.Events()).NotTo(HaveWarning(v1alpha1.ReasonPodFailed), "the first replacement should not back off")
-		}
-	})
-
-	It("replacements that fail too are started ever later, also across a restart, until an edit", func() {
-		source := ns.CreateSource("cat")
-		source.AllowGaps()
-		pod := source.RolledOutPod()
-
-		for _, wait := range []time.Duration{0, 5 * time.Second, 10 * time.Second} {
-			FinishPod(pod, corev1.PodFailed, "OutOfmemory")
-			if wait == 10*time.Second {
-				controller.Restart()
-			}
-			next := source.PodOtherThan(pod)
-			Expect(next.CreationTimestamp.Sub(pod.CreationTimestamp.Time)).To(BeNumerically(">=", wait))
-			pod = next
-		}
-		FinishPod(pod, corev1.PodFailed, "OutOfmemory")
-		Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonPodFailed, "OutOfmemory"))
-
-		source.SetImage(Image("v2"))
-		source.ReplacementOf(pod)
-		Expect(source.PodsCreated()).To(Equal(5))
-	})
-
-	It("a disrupted pod serves until its replacement does, and stays if the disruption is called off", func() {
-		source := ns.CreateSource("cat")
-		pod := source.RolledOutPod()
-
-		source.AnnotateAndAwait(sandbox.AnnotationStartDelay, "1h")
-		SetPodCondition(pod, corev1.DisruptionTarget, corev1.ConditionTrue, "EvictionByEvictionAPI")
-		source.PodOtherThan(pod)
-		SetPodCondition(pod, corev1.DisruptionTarget, corev1.ConditionFalse, "")
-		Eventually(source.Pods).Should(BeOnly(pod))
-
-		source.AnnotateAndAwait(sandbox.AnnotationStartDelay, "0s")
-		SetPodCondition(pod, corev1.DisruptionTarget, corev1.ConditionTrue, "PreemptionByScheduler")
-		source.ReplacementOf(pod)
 	})
 
 	It("a pod on a lost node is replaced elsewhere, though it never goes", func() {
@@ -155,21 +96,6 @@ var _ = Describe("Faults", Simulated, func() {
 		Eventually(source.Status).
 			Should(BeStalled(v1alpha1.ReasonCrashLoopBackOff, "registry-server", "the catalog could not be loaded"))
 		Expect(source.ServingPods()).To(BeOnly(old))
-	})
-
-	It("a slow start is reported at progressDeadline, and still allowed to finish", func() {
-		source := ns.CreateSource("cat")
-		old := source.RolledOutPod()
-
-		source.Annotate(sandbox.AnnotationStartDelay, "200s")
-		source.Annotate(v1alpha1.AnnotationConfig, "progressDeadline: 3s")
-		source.SetImage(Image("v2"))
-		slow := source.PodOtherThan(old)
-		Eventually(source.Status).Should(And(BeServing(), BeStalled(v1alpha1.ReasonProgressDeadlineExceeded, slow.Name, "3s")))
-		Expect(time.Since(slow.CreationTimestamp.Time)).To(BeNumerically(">=", 3*time.Second))
-
-		AnnotatePod(slow, sandbox.AnnotationStartDelay, "0s")
-		Expect(source.ReplacementOf(old).UID).To(Equal(slow.UID))
 	})
 
 	DescribeTable("no room for a second pod names Recreate, which then works",

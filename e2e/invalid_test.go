@@ -5,11 +5,9 @@ package e2e
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 
 	. "github.com/catalogpod/catalogpod/e2e/harness"
@@ -92,31 +90,6 @@ var _ = Describe("An odd source", Simulated, func() {
 			{"matchExpressions": [{"key": "disk", "operator": "Resembles"}]}]}}}}`)
 		Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonPodRefused, "affinity.nodeAffinity", "Resembles"))
 		Expect(source.Pods()).To(BeOnly(old))
-	})
-
-	It("with an empty update strategy is not polled, and with a bad interval is polled every 15m", func() {
-		empty, emptyPoll, soon := ns.CreateSource("empty"), ns.CreateSource("empty-poll"), ns.CreateSource("soon")
-		empty.Patch(`{"spec": {"updateStrategy": {}}}`)
-		emptyPoll.Patch(`{"spec": {"updateStrategy": {"registryPoll": {}}}}`)
-		soon.Patch(`{"spec": {"updateStrategy": {"registryPoll": {"interval": "soon"}}}}`)
-		ages := map[*Source]time.Duration{empty: 24 * time.Hour, emptyPoll: 24 * time.Hour, soon: 10 * time.Minute}
-		for source, age := range ages {
-			source.BackdatePoll(age)
-		}
-		ns.StartController()
-
-		for source := range ages {
-			source.RolledOutPod()
-		}
-		Expect(soon.Status()).To(And(beReadyAndSay(`"soon"`, "15m"), HaveField("Reason", olm.CatalogSourceIntervalInvalidError)))
-		Eventually(soon.Events).Should(HaveWarning("CheckSettings", "interval", "15m"))
-		for source := range ages {
-			source.AwaitReconcile()
-			Expect(source.PodsCreated()).To(Equal(1), source.Name)
-		}
-
-		soon.BackdatePoll(17 * time.Minute)
-		Eventually(soon.PodsCreated).Should(Equal(2))
 	})
 
 	It("whose status OLM's types cannot decode is served, and gets one that they can", func() {

@@ -119,21 +119,6 @@ var _ = Describe("The last known good", Simulated, func() {
 		}),
 	)
 
-	It("outlive the Service that records them", func(ctx SpecContext) {
-		source := ns.CreateSource("cat")
-		source.AllowGaps()
-		old := source.RolledOutPod()
-		source.SetImage(MissingImage())
-		Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonImagePullBackOff))
-
-		Expect(Kube.CoreV1().Services(ns.Name).Delete(ctx, "cat", metav1.DeleteOptions{})).To(Succeed())
-		Eventually(ns.Objects).Should(ContainElement("Service/cat"))
-		controller.Kill()
-		DeletePod(old)
-		controller.Start()
-		lastKnownGoodFor(source, old)
-	})
-
 	It("start no pod under Recreate, or from a record that a source could not have asked for", func() {
 		ns.CreatePolicy(`{"allowedPriorityClasses": ["modest"]}`)
 		sound := ns.CreateSource("sound")

@@ -77,23 +77,6 @@ var _ = Describe("Beside OLM's objects", Simulated, func() {
 		}
 	})
 
-	It("an adopted source says when its address is not its Service", func() {
-		ns.StartController("--manage=delegated")
-		source := ns.CreateSource("cat", adoptedAt(ownServiceAddress(ns, "other")))
-		right := ownServiceAddress(ns, "cat")
-		Eventually(source.Status).Should(And(BeStalled(v1alpha1.ReasonAddressMismatch, "set it to "+right), BeServing()))
-
-		for _, wrong := range []string{"", "cat:50051", "cat." + ns.Name + ".svc:443"} {
-			source.Patch(`{"spec": {"address": %q}}`, wrong)
-			Eventually(source.Status).Should(BeStalled(v1alpha1.ReasonAddressMismatch, right))
-		}
-		for _, address := range []string{right, "cat." + ns.Name + ".svc.cluster.local:50051"} {
-			source.Patch(`{"spec": {"address": %q}}`, address)
-			Eventually(source.Status).Should(BeRolledOut())
-		}
-		Expect(source.PodsCreated()).To(Equal(1))
-	})
-
 	DescribeTable("taking over moves the Service once our pod is Ready, and deletes OLM's pods after the drain delay",
 		func(mode string, killed bool) {
 			const drainDelay = 4 * time.Second

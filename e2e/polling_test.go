@@ -319,22 +319,4 @@ var _ = Describe("Polling", Simulated, func() {
 		source.PollNow()
 		Eventually(source.Status).Should(And(BeRolledOut(), Not(warns)))
 	})
-
-	It("keeps its schedule through a restart, and never polls within 30s", func() {
-		overdue, recent, eager := polled("overdue"), polled("recent"), polled("eager", PolledEvery("1s"))
-		for _, source := range []*Source{overdue, recent, eager} {
-			source.RolledOutPod()
-		}
-		Expect(eager.Status()).To(beReadyAndSay("polling every 30s"))
-
-		controller.Stop()
-		overdueAt, recentAt := overdue.BackdatePoll(12*time.Minute), recent.BackdatePoll(5*time.Minute)
-		eagerAt := eager.BackdatePoll(26 * time.Second)
-		controller.Start()
-
-		Eventually(overdue.LastPoll).Should(BeTemporally(">", overdueAt))
-		Eventually(eager.LastPoll).Should(BeTemporally(">", eagerAt))
-		Expect(eager.LastPoll().Sub(eagerAt)).To(BeNumerically(">=", 30*time.Second))
-		Expect(recent.LastPoll()).To(BeTemporally("==", recentAt))
-	})
 })

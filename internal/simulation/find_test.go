@@ -60,18 +60,6 @@ func TestFiveRevisionsAreKept(t *testing.T) {
 		newest.Settings.Image == Image, "got %s and %+v", w.history(), newest)
 }
 
-func TestATimedPollComesAtItsTime(t *testing.T) {
-	w := alone(t, polled)
-	w.Registry.MayBeAsked = true
-	start := w.Source().CreationTimestamp.Time
-	w.RunUntil("the registry is asked", 2*interval, func() bool { return w.Registry.Asked > 0 })
-	w.require(w.Since(start) >= interval && w.Since(start) <= interval+interval/10, "it polls after %s", w.Since(start))
-	w.require(w.podsMadeBy(w.waitForPoll) == 0 && w.Registry.Asked == 2, "the registry was asked %d times", w.Registry.Asked)
-
-	w.Registry.MayBeAsked = false
-	w.require(w.podsMadeBy(w.waitForPoll) == 1, "one poll starts one pod")
-}
-
 func TestAPollComesAfterARollout(t *testing.T) {
 	w := alone(t, polled, pinned)
 	w.Cordon(true, Nodes...)

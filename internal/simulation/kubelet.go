@@ -140,11 +140,12 @@ func (w *World) RestartContainer(pod *corev1.Pod) {
 }
 
 // Fail ends a pod as a kubelet that is short of resources does.
-func (w *World) Fail(pod *corev1.Pod) {
-	w.tell("%s ends as Failed", pod.Name)
-	Change(w, pod, func(pod *corev1.Pod) {
-		pod.Status.Phase, pod.Status.Reason, pod.Status.Conditions = corev1.PodFailed, "Evicted", nil
-	})
+func (w *World) Fail(pod *corev1.Pod) { w.Finish(pod, corev1.PodFailed, "Evicted") }
+
+// Finish leaves a pod Failed or Succeeded.
+func (w *World) Finish(pod *corev1.Pod, phase corev1.PodPhase, reason string) {
+	w.tell("%s ends as %s", pod.Name, phase)
+	Change(w, pod, func(pod *corev1.Pod) { pod.Status.Phase, pod.Status.Reason, pod.Status.Conditions = phase, reason, nil })
 }
 
 // LoseNode sets whether a node has stopped answering.
@@ -166,7 +167,9 @@ func (w *World) LoseNode(name string, lost bool) {
 
 func nodeLost(node *corev1.Node) bool { return len(node.Status.Conditions) > 0 }
 
-func finished(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodFailed }
+func finished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
+}
 
 func ready(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {

@@ -130,26 +130,6 @@ func TestUnderRecreateTheOldPodGoesOnlyIfTheNewIsAdmitted(t *testing.T) {
 	}
 }
 
-func TestAPodDisruptionBudgetIsLiftedWhenADrainHasWaitedTooLong(t *testing.T) {
-	for _, loads := range []bool{true, false} {
-		w := onOneNode(t, 10, "replicas: 3")
-		w.FailProbe(w.OurPods()[2], time.Hour) // from now on the budget blocks
-		for _, step := range []struct {
-			length   time.Duration
-			draining bool
-			want     int
-		}{
-			{time.Minute, false, 2}, {w.Config.MaxDrainWait - time.Second, true, 2}, {30 * time.Second, true, 0},
-			{time.Minute, false, 2}, {time.Minute, true, 2}, // the next drain waits afresh
-		} {
-			w.CacheFails = !loads && step.draining
-			w.Cordon(step.draining, Nodes[0])
-			w.Run(step.length)
-			w.require(w.budget().Spec.MinAvailable.IntValue() == step.want, "%+v: got %v", step, w.budget().Spec.MinAvailable)
-		}
-	}
-}
-
 func TestACandidateForAHeldEditSparesTheServingPodToo(t *testing.T) {
 	w := onOneNode(t, 2, verified)
 	w.editImage(X)

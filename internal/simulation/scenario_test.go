@@ -159,6 +159,58 @@ func (w *World) expectCondition(kind string, reason v1alpha1.Reason, words ...st
 		hasAll(condition.Message, words), "want %s to have %q and the words %q", kind, reason, words)
 }
 
+// expectStalled checks that the source is not Ready, and that it stalls for the same reason.
+func (w *World) expectStalled(content Content, reason v1alpha1.Reason, words ...string) {
+	w.t.Helper()
+	w.expectNow(content, reason, words...)
+	w.expectCondition(v1alpha1.ConditionStalled, reason, words...)
+	w.expectTrue(v1alpha1.ConditionStalled, true)
+	w.expectTrue(v1alpha1.ConditionReady, false)
+	w.expectTrue(v1alpha1.ConditionServing, content != "")
+}
+
+// expectRetrying checks that the source is not Ready, and yet does not stall.
+func (w *World) expectRetrying(content Content, words ...string) {
+	w.t.Helper()
+	w.expectNow(content, v1alpha1.ReasonRetrying, words...)
+	w.expectCondition(v1alpha1.ConditionStalled, v1alpha1.ReasonRetrying)
+	w.expectTrue(v1alpha1.ConditionStalled, false)
+	w.expectTrue(v1alpha1.ConditionReady, false)
+	w.expectTrue(v1alpha1.ConditionServing, content != "")
+}
+
+func (w *World) expectTrue(kind string, want bool) {
+	w.t.Helper()
+	condition := w.condition(kind)
+	w.require(condition.ObservedGeneration == w.Source().Generation && (condition.Status == metav1.ConditionTrue) == want,
+		"want %s to be %t at this generation", kind, want)
+}
+
+// expectOnly checks that we have this very pod, and no other.
+func (w *World) expectOnly(pod *corev1.Pod) {
+	w.t.Helper()
+	pods := w.OurPods()
+	w.require(len(pods) == 1 && pods[0].UID == pod.UID, "want only %s", pod.Name)
+}
+
+// nextPod lets time pass until we have a pod other than this one, and returns it.
+func (w *World) nextPod(old *corev1.Pod) *corev1.Pod {
+	w.t.Helper()
+	isNext := func(pod *corev1.Pod) bool { return pod.UID != old.UID && !finished(pod) }
+	w.RunUntil("another pod exists", time.Minute, func() bool { return slices.ContainsFunc(w.OurPods(), isNext) })
+	return w.OurPods()[slices.IndexFunc(w.OurPods(), isNext)]
+}
+
+// failEach has every request of one kind time out, such as "create Pod".
+func (w *World) failEach(failing string) {
+	w.Faults.Choose = func(request string) Fault {
+		if request == failing {
+			return Fails
+		}
+		return NoFault
+	}
+}
+
 func hasAll(text string, words []string) bool {
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 }

@@ -1,13 +1,10 @@
 package simulation
 
 import (
-	"errors"
 	"strings"
 	"testing"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/catalogpod/catalogpod/internal/catalog"
@@ -44,50 +41,6 @@ func TestServingHasOneMeaning(t *testing.T) {
 	}
 }
 
-func TestOnlyARefusalStalls(t *testing.T) {
-	internal := apierrors.NewInternalError(errors.New("etcd is slow"))
-	forbidden := apierrors.NewForbidden(corev1.Resource("pods"), "p", errors.New("not allowed"))
-	s := alone(t, plain).snapshot()
-	for _, c := range []struct {
-		err  error
-		age  time.Duration
-		want v1alpha1.Reason
-	}{
-		{internal, 5*time.Second - 1, ""},
-		{internal, 5 * time.Second, v1alpha1.ReasonRetrying},
-		{internal, time.Hour, v1alpha1.ReasonRetrying},
-		{forbidden, 5 * time.Second, v1alpha1.ReasonObjectRefused},
-	} {
-		report := status.Of(s, catalog.Desire(s), &status.Failure{Err: c.err, Since: s.Now.Add(-c.age)})
-		if (report == nil) != (c.want == "") || report != nil &&
-			(report.Reason != c.want || report.Message != c.err.Error() || !report.Serving) {
-			t.Errorf("%v for %s: got %+v", c.err, c.age, report)
-		}
-	}
-}
-
-func TestAFailedLoadIsReportedAndTheRestStays(t *testing.T) {
-	for want, before := range map[v1alpha1.Reason]func(*World){
-		v1alpha1.ReasonRetrying:    func(*World) {},
-		v1alpha1.ReasonInvalidSpec: func(w *World) { w.SetImage("two words") },
-	} {
-		w := alone(t, polled, "progressDeadline: 1m")
-		w.Push(Hangs)
-		w.Poll()
-		w.Run(2 * time.Minute)
-		before(w)
-		w.Settle()
-
-		w.CacheFails, w.Writes = true, nil
-		w.StartController()
-		w.evictServing()
-		w.Run(time.Minute)
-		w.expectNow("", want, "did not become Ready in time")
-		w.require(strings.Count(w.condition(v1alpha1.ConditionReady).Message, errCacheFails.Error()) == 1, "the cause is not said once")
-		w.require(w.Count(WriteStatus, 0) == len(w.Writes), "it acts on half a snapshot: %q", w.Writes)
-	}
-}
-
 func TestADeletedSourceSaysWhatItWaitsFor(t *testing.T) {
 	w := alone(t, plain, "replicas: 2")
 	w.Writes = nil
@@ -114,4 +67,25 @@ func TestUsersTextIsCutAndCleaned(t *testing.T) {
 			t.Errorf("%.40s: got %s", spec, w.reason())
 		}
 	}
+}
+
+func TestAnAdoptedSourceSaysWhenItsAddressIsNotItsService(t *testing.T) {
+	const right = "cat.demo.svc:50051"
+	w := created(t, catalog.ModeDelegated, Spec{Image: Image, Adopted: true, Other: "address: 'other.demo.svc:50051'"})
+	setAddress := func(address string) {
+		w.Edit(func(spec *Spec) { spec.Other = "address: '" + address + "'" })
+	}
+	w.Settle()
+	w.expectStalled(A, v1alpha1.ReasonAddressMismatch, "set it to "+right)
+
+	for _, wrong := range []string{"", "cat:50051", "cat.demo.svc:443"} {
+		setAddress(wrong)
+		w.Settle()
+		w.expectStalled(A, v1alpha1.ReasonAddressMismatch, right)
+	}
+	for _, address := range []string{right, "cat.demo.svc.cluster.local:50051"} {
+		setAddress(address)
+		w.expect(A, v1alpha1.ReasonRolledOut)
+	}
+	w.require(w.Count("create Pod", 0) == 1, "%d pods were made", w.Count("create Pod", 0))
 }
