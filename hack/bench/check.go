@@ -30,7 +30,7 @@ func measureCheck(ctx context.Context, o *options, r *report) error {
 			return err
 		}
 		work := fmt.Sprintf("A check of %d packages and %d bundles, for %d Subscriptions", packages, 10*packages, subscriptions)
-		r.add(row{work: work, ours: fmt.Sprintf("%.3f s", seconds)}.atMost(seconds, float64(maxCheckSeconds*scale), "s"),
+		r.add(row{work: work, ours: fmt.Sprintf("%.3f s", seconds)}.atMost(seconds, maxCheckSeconds*float64(scale), "s"),
 			row{work: "All that it allocates", ours: fmt.Sprintf("%.1f MiB", mib)}.atMost(mib, float64(maxCheckMiB*scale), "MiB"))
 	}
 	return nil

@@ -85,7 +85,7 @@ func (f *fleet) restart(ctx context.Context) error {
 }
 
 func (f *fleet) editAtRest(ctx context.Context) error {
-	return f.guardDelays(ctx, "at rest", editsAtRest)
+	return f.guardDelays(ctx, "at rest", editsAtRest, maxMillisAtRest)
 }
 
 // editInRestart sends its first edit as the process is started, so that one waits for the whole start-up.
@@ -106,7 +106,7 @@ func (f *fleet) editInFleetRollout(ctx context.Context) error {
 	if err := f.api.Create(ctx, policy); err != nil {
 		return err
 	}
-	return f.guardDelays(ctx, "during a fleet rollout", editsInFleetRollout)
+	return f.guardDelays(ctx, "during a fleet rollout", editsInFleetRollout, maxMillisInFleetRollout)
 }
 
 func (f *fleet) memory(context.Context) error {
@@ -146,10 +146,10 @@ func (f *fleet) timeEdits(ctx context.Context, count int) ([]float64, error) {
 	return delays, nil
 }
 
-func (f *fleet) guardDelays(ctx context.Context, when string, edits int) error {
+func (f *fleet) guardDelays(ctx context.Context, when string, edits int, maxMillis float64) error {
 	delays, err := f.timeEdits(ctx, edits)
 	if err == nil {
-		f.note(f.delayRow(when, delays).atMost(p99(delays), maxDelayMillis, "ms"))
+		f.note(f.delayRow(when, delays).atMost(p99(delays), maxMillis, "ms"))
 	}
 	return err
 }

@@ -39,7 +39,7 @@ func measureNeighbours(ctx context.Context, o *options, r *report) error {
 			work: fmt.Sprintf("Dead pod to replacement, p99, beside %d sources behind a hanging webhook and %[1]d that are evicted",
 				badNeighbours),
 			ours: fmt.Sprintf("%.0f ms (median %.0f, of %d)", p99(delays), median(delays), len(delays)),
-		}.atMost(p99(delays), maxDelayMillis, "ms"))
+		}.atMost(p99(delays), maxMillisBesideFailures, "ms"))
 		return p, nil
 	})
 	return err
