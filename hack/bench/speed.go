@@ -92,9 +92,12 @@ func speedRows(r *report, ours, baselines, olms []run) {
 		}
 		return filled
 	}
-	for i, p := range []struct{ name, work string }{
-		cold: {"cold", "From cold, all pods Ready"},
-		edit: {"edit", "One edit to each, all rolled"},
+	for i, p := range []struct {
+		name, work  string
+		maxRequests float64
+	}{
+		cold: {"cold", "From cold, all pods Ready", maxColdRequests},
+		edit: {"edit", "One edit to each, all rolled", maxEditRequests},
 	} {
 		seconds := func(r run) float64 { return r.phases[i].took.Seconds() }
 		perSource := func(runs []run) float64 { return medianOf(runs, seconds) / float64(runs[0].sources) }
@@ -121,7 +124,7 @@ func speedRows(r *report, ours, baselines, olms []run) {
 		cost := each("API requests a source, "+p.name, func(runs []run) string {
 			return fmt.Sprintf("%.2f", medianOf(runs, requests))
 		})
-		r.add(cost.atMost(medianOf(ours, requests), maxRequests, ""))
+		r.add(cost.atMost(medianOf(ours, requests), p.maxRequests, ""))
 		addBreakdown(r, "OLM, "+p.name, olms, i)
 		addBreakdown(r, "Baseline, "+p.name, baselines, i)
 		addBreakdown(r, "catalogpod, "+p.name, ours, i)
