@@ -43,8 +43,8 @@ func TestGrowthIsGuardedByTheBaselines(t *testing.T) {
 		return (&report{rows: growthRows(&options{}, ours, growth{small: 2, huge: 26})}).verdict()
 	}
 	g := NewWithT(t)
-	g.Expect(verdict(growth{small: 10, huge: 155})).To(Succeed())
-	g.Expect(verdict(growth{small: 10, huge: 157})).To(MatchError("missed: Its growth over the baseline's"))
+	g.Expect(verdict(growth{small: 10, huge: 149})).To(Succeed())
+	g.Expect(verdict(growth{small: 10, huge: 151})).To(MatchError("missed: Its growth over the baseline's"))
 }
 
 func TestBadFlags(t *testing.T) {

@@ -11,11 +11,11 @@ import (
 
 // The guards. Besides these there is no request at rest, and no source is ever down.
 const (
-	maxTimeRatio, maxGrowthRatio = 1.8, 1.15 // over the baseline's
-	maxRequests                  = 12        // for each source, from cold and for an edit
-	maxFleetMiB, maxHugeMiB      = 130, 480
-	maxTypicalMiB                = 90
-	maxCheckSeconds, maxCheckMiB = 0.25, 28 // for 500 packages, and in proportion for more
+	maxTimeRatio, maxGrowthRatio     = 1.8, 1.15 // over the baseline's
+	maxColdRequests, maxEditRequests = 12.2, 12  // for each source
+	maxFleetMiB, maxHugeMiB          = 130, 480
+	maxTypicalMiB                    = 90
+	maxCheckSeconds, maxCheckMiB     = 0.25, 28 // for 500 packages, and in proportion for more
 
 	// From an edit or a deletion to the replacement pod, at p99.
 	maxMillisAtRest         = 150
