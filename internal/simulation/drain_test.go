@@ -59,7 +59,7 @@ func TestAPodDisruptionBudgetIsLiftedWhileTheReplacementsCreateKeepsFailing(t *t
 	w.Cordon(true, pod.Spec.NodeName)
 	w.Run(w.Config.MaxDrainWait + time.Minute)
 	w.require(w.budget().Spec.MinAvailable.IntValue() == 0, "the drain still waits")
-	w.require(w.Serves() == A, "nothing serves")
+	w.require(w.Serves() == A && selects(w.budget().Spec.Selector.MatchLabels, pod), "the budget has no healthy pod")
 	w.expectOnly(pod)
 }
 

@@ -64,11 +64,10 @@ func TestTheScheduleOfPollsOutlastsARestart(t *testing.T) {
 func TestAnEmptyUpdateStrategyIsNotPolled(t *testing.T) {
 	for _, strategy := range []string{"{}", "{registryPoll: {}}"} {
 		w := alone(t, Spec{Image: Image, Other: "updateStrategy: " + strategy})
-		w.require(w.podsMadeBy(func() {
-			w.Run(24 * time.Hour)
-			w.StartController()
-			w.Settle()
-		}) == 0, "%s is polled", strategy)
+		w.Run(24 * time.Hour)
+		w.StartController()
+		w.Settle()
+		w.require(w.Count("create Pod", 0) == 1, "%s is polled", strategy)
 	}
 }
 
@@ -78,6 +77,7 @@ func TestAnIntervalThatCannotBeReadIsFifteenMinutes(t *testing.T) {
 	w.require(w.Status().Reason == olm.CatalogSourceIntervalInvalidError, "OLM's reason is %q", w.Status().Reason)
 	w.require(len(w.events("Warning CheckSettings", "interval", "15m")) > 0, "got the events %q", w.Events)
 
-	w.require(w.podsMadeBy(func() { w.Run(14 * time.Minute) }) == 0, "it is polled too soon")
+	w.Run(14 * time.Minute)
+	w.require(w.Count("create Pod", 0) == 1, "it is polled too soon")
 	w.require(w.podsMadeBy(func() { w.Run(3 * time.Minute) }) == 1, "it is not polled")
 }

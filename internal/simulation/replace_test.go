@@ -10,6 +10,13 @@ import (
 	"github.com/catalogpod/catalogpod/pkg/api/v1alpha1"
 )
 
+// startSlowly lets a new pod's container start, and keeps it from becoming Ready for a while.
+func (w *World) startSlowly(pod *corev1.Pod, length time.Duration) {
+	w.t.Helper()
+	w.RunUntil("its container runs", time.Minute, func() bool { return Runs(Get[*corev1.Pod](w, pod.Name)) != "" })
+	w.FailProbe(pod, length)
+}
+
 func TestAPodThatHasEndedIsReplacedAndClearedAway(t *testing.T) {
 	for _, spec := range []Spec{plain, polled} {
 		for _, phase := range []corev1.PodPhase{corev1.PodFailed, corev1.PodSucceeded} {
@@ -43,7 +50,9 @@ func TestReplacementsThatFailTooStartEverLaterUntilAnEdit(t *testing.T) {
 	w.expectStalled("", v1alpha1.ReasonPodFailed, "OutOfmemory")
 
 	w.require(w.podsMadeBy(func() { w.editImage(B); w.Run(0) }) == 1, "the edit waits for the back-off")
+	next := w.nextPod(pod)
 	w.expect(B, v1alpha1.ReasonRolledOut)
+	w.expectOnly(next)
 	w.require(w.Count("create Pod", 0) == 5, "%d pods were made", w.Count("create Pod", 0))
 }
 
@@ -58,7 +67,7 @@ func TestADisruptedPodServesUntilItsReplacementDoesAndStaysIfThatIsCalledOff(t *
 	}
 
 	disrupt(corev1.ConditionTrue, "EvictionByEvictionAPI")
-	w.FailProbe(w.nextPod(pod), time.Hour)
+	w.startSlowly(w.nextPod(pod), time.Hour)
 	w.neverDown(time.Minute)
 	disrupt(corev1.ConditionFalse, "")
 	w.expect(A, v1alpha1.ReasonRolledOut)
@@ -77,7 +86,7 @@ func TestASlowStartIsReportedAtItsDeadlineAndMayStillFinish(t *testing.T) {
 	old := w.OurPods()[0]
 	w.editImage(B)
 	slow := w.nextPod(old)
-	w.FailProbe(slow, 200*time.Second)
+	w.startSlowly(slow, 200*time.Second)
 
 	w.RunUntil("the source stalls", 2*deadline, func() bool { return w.reason() != v1alpha1.ReasonRollingOut })
 	w.expectStalled(A, v1alpha1.ReasonProgressDeadlineExceeded, slow.Name, "30s")
@@ -92,7 +101,8 @@ func TestTheLastKnownGoodOutlivesTheService(t *testing.T) {
 	w := alone(t, plain)
 	old := w.OurPods()[0]
 	w.SetImage("registry.test/missing:v1")
-	w.expect(A, v1alpha1.ReasonImagePullBackOff)
+	w.Settle()
+	w.expectStalled(A, v1alpha1.ReasonImagePullBackOff)
 
 	w.Delete(w.Service())
 	w.RunUntil("the Service is back", time.Minute, func() bool { return w.Service() != nil })

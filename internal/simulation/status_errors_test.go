@@ -34,6 +34,7 @@ func TestACreateThatKeepsFailingIsRetryingAndNoStall(t *testing.T) {
 		w.Faults.Choose = nil
 		w.Run(time.Minute)
 		w.expect(content, v1alpha1.ReasonRolledOut)
+		w.expectOnly(w.ServingPods()[0])
 	}
 }
 

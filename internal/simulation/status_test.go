@@ -86,6 +86,7 @@ func TestAnAdoptedSourceSaysWhenItsAddressIsNotItsService(t *testing.T) {
 	for _, address := range []string{right, "cat.demo.svc.cluster.local:50051"} {
 		setAddress(address)
 		w.expect(A, v1alpha1.ReasonRolledOut)
+		w.expectTrue(v1alpha1.ConditionReady, true)
 	}
 	w.require(w.Count("create Pod", 0) == 1, "%d pods were made", w.Count("create Pod", 0))
 }
