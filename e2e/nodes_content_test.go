@@ -151,7 +151,7 @@ var _ = Describe("A push", nodes.Label, func() {
 		Expect(s.run("wait")).To(ExitWith(0))
 		stop()
 		s.evict()
-		Expect(s.Status()).To(beReadyAndSay("the tag could not be pulled"))
+		Eventually(s.Status).Should(beReadyAndSay("the tag could not be pulled"))
 	})
 
 	It("takes the place of a digest that the registry has collected, if it passes the check", func() {
