@@ -30,9 +30,9 @@ func (r *resolver) outcome(subject v1alpha1.Subject, version string) v1alpha1.Ou
 	}
 	switch {
 	case way.failure != nil:
-		outcome.Type, outcome.Why = v1alpha1.OutcomeFails, way.failure.Error()
+		outcome.Type, outcome.Why = v1alpha1.OutcomeFails, sentence(way.failure.Error())
 	case way.deadEnd != "":
-		outcome.Type, outcome.Why = v1alpha1.OutcomeStranded, way.deadEnd
+		outcome.Type, outcome.Why = v1alpha1.OutcomeStranded, sentence(way.deadEnd)
 	case len(way.steps) > 0:
 		outcome.Type, outcome.Head = v1alpha1.OutcomeUpgrade, way.steps[len(way.steps)-1].label()
 	}
@@ -45,7 +45,7 @@ func Missing(lacking v1alpha1.Channel) v1alpha1.Outcome {
 	if lacking.Name != "" {
 		what = "channel " + shown(lacking.Name) + " of " + what
 	}
-	return v1alpha1.Outcome{Type: v1alpha1.OutcomeFails, Why: "the catalog lacks " + what, Missing: what}
+	return v1alpha1.Outcome{Type: v1alpha1.OutcomeFails, Why: sentence("the catalog lacks " + what), Missing: what}
 }
 
 // way is the bundles that OLM would install, one after the other. It ends at a head, unless it has a failure or a dead end.
