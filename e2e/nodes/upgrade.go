@@ -17,8 +17,8 @@ func InstallRelease() (upgrade func()) {
 	ginkgo.DeferCleanup(func() {
 		switchTo("deploy/chart", env("E2E_IMAGE"), "--set=catalogPods.opmImage=,catalogPods.utilImage=")
 	})
-	// The CRDs outlive each spec, so an earlier spec may have left another field manager on them, such as Argo CD's.
-	// The last release does not look for OLM's images.
+	// Conflicts are forced because an earlier spec may have left another field manager, such as Argo CD, on the CRDs.
+	// The opm and util images are set because the last release does not look for OLM's.
 	switchTo(chart, env("E2E_RELEASED_IMAGE"), "--force-conflicts",
 		"--set=catalogPods.opmImage="+registry+"/opm:e2e,catalogPods.utilImage="+registry+"/util:e2e")
 	return func() { switchTo("deploy/chart", env("E2E_IMAGE")) }

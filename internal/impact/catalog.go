@@ -161,5 +161,5 @@ func (c *Catalog) channelsOf(subscribed v1alpha1.Channel) []string {
 // shown cuts a name or a version from a catalog or a Subscription to one short printable line, for use in an outcome.
 func shown(name string) string { return text.Line(name, 80) }
 
-// sentence makes one line of an outcome's explanation, and so closes the gap that a blank name would leave in it.
+// sentence tidies an outcome's Why into one line. Without it, a blank name in the text would leave a double space.
 func sentence(why string) string { return text.Line(why, text.MaxMessage) }
